@@ -1,0 +1,66 @@
+/* The urpe command. It uses only the public header. */
+#ifndef URPE_CLI_CLI_H
+#define URPE_CLI_CLI_H
+
+#include <stdbool.h>
+
+#include "urpe/urpe.h"
+
+enum { EXIT_DATA = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+/* The sets of options that a command may take, beside those that all take. */
+enum {
+    TAKES_OUTPUT = 1,
+    TAKES_DATA = 2,
+    TAKES_TARGETS = 4,
+    TAKES_TRAINING = 8,
+    TAKES_PREDICTING = 16
+};
+
+enum { MAX_ARGUMENTS = 2 };
+
+typedef struct invocation {
+    char *arguments[MAX_ARGUMENTS];
+    char *output, *device;
+    int threads;
+    bool quiet, json, dry_run, help, version;
+    urpe_settings *settings;
+    urpe_context *ctx;
+    urpe_error error;
+} invocation;
+
+typedef struct command {
+    const char *name, *usage, *summary, *examples;
+    int n_arguments;
+    unsigned takes;
+    urpe_status (*run)(invocation *call);
+} command;
+
+extern const command train_command, predict_command, evaluate_command, info_command;
+
+/* options.c. argv[0] is the command's name. With --help it prints that and sets call->help. */
+urpe_status parse_options(const command *cmd, int argc, const char **argv, invocation *call);
+void free_invocation(invocation *call);
+
+/* Fills call->error and returns the status. */
+urpe_status fail(invocation *call, urpe_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* console.c. Shows the context's progress and warnings, and lets Ctrl-C stop its calls. */
+void attach_console(const invocation *call);
+bool was_interrupted(void);
+void clear_progress(void);
+
+/* Writes a line to standard error, without control characters. */
+void print_message(const char *prefix, const char *message);
+
+/* results.c. Prints a JSON object as it is with --json, else as indented lines, and frees it. */
+void print_result(const invocation *call, char *json);
+
+/* The same for the report of a training run, which has a short form. */
+void print_training(const invocation *call, char *json, const urpe_model *model);
+
+/* paths.c. Fails early if the output can't be written or is one of the arguments. */
+urpe_status check_output(invocation *call);
+
+#endif

@@ -1,0 +1,96 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const command *const commands[] = {&train_command, &predict_command, &evaluate_command,
+                                          &info_command, NULL};
+
+static void print_overview(FILE *out) {
+    fputs("urpe: Transformers with Universal Relative Positional Encoding\n\n"
+          "Usage: urpe COMMAND [OPTIONS]\n\n",
+          out);
+    for (const command *const *cmd = commands; *cmd; cmd++) {
+        fprintf(out, "  %-10s%s\n", (*cmd)->name, (*cmd)->summary);
+    }
+    fputs("\nExamples:\n"
+          "  urpe train solubility.csv -o model.safetensors\n"
+          "  urpe predict model.safetensors new.csv -o predictions.csv\n\n"
+          "'urpe COMMAND --help' lists a command's options, and 'urpe --version' the build's.\n",
+          out);
+}
+
+static urpe_status print_version(invocation *call) {
+    char *json = NULL;
+    urpe_status status = urpe_context_describe(call->ctx, &json, &call->error);
+    if (status == URPE_OK) {
+        if (!call->json) {
+            printf("urpe %s\n", urpe_version());
+        }
+        print_result(call, json);
+    }
+    return status;
+}
+
+static urpe_status run(int argc, const char **argv, invocation *call) {
+    static const command version = {"--version", "[--json]", "Describe this build.", "  urpe --version\n", .run = print_version};
+    const command *const *found = commands;
+    while (*found && strcmp((*found)->name, argv[1]) != 0) {
+        found++;
+    }
+    bool bare_version = strcmp(argv[1], "--version") == 0;
+    if (!*found && !bare_version) {
+        return fail(call, URPE_ERR_ARGUMENT, "unknown command '%s'; 'urpe --help' lists them",
+                    argv[1]);
+    }
+    const command *cmd = bare_version ? &version : *found;
+    urpe_status status = parse_options(cmd, argc - 1, argv + 1, call);
+    if (status != URPE_OK || call->help) {
+        return status;
+    }
+    status = urpe_context_create(call->device, call->threads, &call->ctx, &call->error);
+    if (status != URPE_OK) {
+        return status;
+    }
+    attach_console(call);
+    return call->version ? print_version(call) : cmd->run(call);
+}
+
+int main(int argc, const char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_overview(stdout);
+        return 0;
+    }
+    /* A closed pipe or a file-size limit then shows as a write error, and is cleaned up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    invocation call = {0};
+    urpe_status status = run(argc, argv, &call);
+    if (status == URPE_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        status = fail(&call, URPE_ERR_IO, "can't write standard output: %s", strerror(errno));
+    }
+    if (status != URPE_OK && was_interrupted()) {
+        status = fail(&call, URPE_ERR_INTERRUPTED, "interrupted");
+    }
+    clear_progress();
+    if (status != URPE_OK) {
+        print_message("urpe: error: ", call.error.message);
+    }
+    free_invocation(&call);
+    switch (status) {
+    case URPE_OK:
+        return 0;
+    case URPE_ERR_ARGUMENT:
+        return EXIT_USAGE;
+    case URPE_ERR_INTERRUPTED:
+        return EXIT_INTERRUPTED;
+    default:
+        return EXIT_DATA;
+    }
+}

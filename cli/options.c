@@ -1,0 +1,218 @@
+#include <popt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef enum action {
+    SETTING,
+    ASSIGNMENT,
+    CONFIG,
+    OUTPUT,
+    DEVICE,
+    THREADS,
+    QUIET,
+    JSON,
+    DRY_RUN,
+    HELP,
+    VERSION
+} action;
+
+typedef struct option {
+    const char *name;
+    char letter;
+    const char *argument; /* NULL for a flag */
+    unsigned set;         /* 0: every command takes it */
+    action action;
+    const char *key, *value; /* for a SETTING; the value of a flag */
+    const char *help;
+} option;
+
+static const option options[] = {
+    {"output", 'o', "FILE", TAKES_OUTPUT, OUTPUT, .help = "where to write the result"},
+    {"smiles-columns", 's', "NAME", TAKES_DATA, SETTING, "smiles_columns",
+     .help = "default: the column named smiles, else the one that parses"},
+    {"target-columns", 0, "A,B", TAKES_TARGETS, SETTING, "target_columns",
+     .help = "the labels; default: the numeric columns, or the model's targets"},
+    {"task-type", 't', "TYPE", TAKES_TRAINING, SETTING, "task",
+     .help = "regression or classification (the default when all labels are 0 or 1)"},
+    {"splits-column", 0, "NAME", TAKES_TRAINING, SETTING, "splits_column",
+     .help = "holds train, val or test; default: split, else a random 80/10/10"},
+    {"metric", 0, "NAME", TAKES_TRAINING, SETTING, "metric",
+     .help = "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, log-loss"},
+    {"epochs", 0, "N", TAKES_TRAINING, SETTING, "epochs", .help = "passes over the training part"},
+    {"max-seconds", 0, "S", TAKES_TRAINING, SETTING, "max_seconds",
+     .help = "fit the schedule into this time"},
+    {"batch-size", 'b', "N", TAKES_TRAINING, SETTING, "batch_size", .help = "examples per step"},
+    {"seed", 0, "N", TAKES_TRAINING, SETTING, "seed",
+     .help = "for the split, the weights and the order (default 0)"},
+    {"no-urpe", 0, NULL, TAKES_TRAINING, SETTING, "urpe", "false", "the same model without C"},
+    {"preset", 0, "NAME", TAKES_TRAINING, SETTING, "preset", .help = "a named set of settings"},
+    {"config", 0, "FILE", TAKES_TRAINING, CONFIG, .help = "settings as key = value lines, or JSON"},
+    {"set", 0, "KEY=VALUE", TAKES_TRAINING, ASSIGNMENT,
+     .help = "one setting, such as layers=4; --dry-run lists them"},
+    {"dry-run", 0, NULL, TAKES_TRAINING, DRY_RUN,
+     .help = "read the data, print the settings and the parameter count"},
+    {"format", 0, "NAME", TAKES_DATA, SETTING, "format",
+     .help = "csv, tsv, smi or sdf; default: by the file's name"},
+    {"strict", 0, NULL, TAKES_DATA, SETTING, "strict", "true", "stop at the first unusable row"},
+    {"verbatim", 0, NULL, TAKES_PREDICTING, SETTING, "verbatim", "true",
+     "no apostrophe before a cell that a spreadsheet would run"},
+    {"threads", 0, "N", 0, THREADS, .help = "default: the cores that this process may use"},
+    {"device", 0, "NAME", 0, DEVICE, .help = "cpu (the default) or cuda"},
+    {"json", 0, NULL, 0, JSON, .help = "print the result as one JSON object"},
+    {"quiet", 'q', NULL, 0, QUIET, .help = "no progress; warnings and errors remain"},
+    {"version", 0, NULL, 0, VERSION, .help = "the version, vector instructions and back ends"},
+    {"help", 'h', NULL, 0, HELP, .help = "this text"},
+};
+
+enum { N_OPTIONS = sizeof options / sizeof options[0] };
+
+urpe_status fail(invocation *call, urpe_status status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(call->error.message, sizeof call->error.message, format, args);
+    va_end(args);
+    return call->error.status = status;
+}
+
+static urpe_status parse_count(invocation *call, const char *name, const char *text, int *out) {
+    char *end = NULL;
+    long value = strtol(text, &end, 10);
+    if (end == text || *end || value < 1 || value > 1000000000) {
+        return fail(call, URPE_ERR_ARGUMENT, "--%s needs a positive whole number, not '%s'", name,
+                    text);
+    }
+    *out = (int)value;
+    return URPE_OK;
+}
+
+static urpe_status keep(invocation *call, char **slot, const char *text) {
+    free(*slot);
+    *slot = strdup(text);
+    return *slot ? URPE_OK : fail(call, URPE_ERR_MEMORY, "out of memory");
+}
+
+static urpe_status assign(invocation *call, char *text) {
+    char *sign = strchr(text, '=');
+    if (!sign) {
+        return fail(call, URPE_ERR_ARGUMENT, "--set needs KEY=VALUE, not '%s'", text);
+    }
+    *sign = '\0';
+    return urpe_settings_set(call->settings, text, sign + 1, &call->error);
+}
+
+static urpe_status apply(invocation *call, const option *o, char *text) {
+    bool *const flags[] = {[QUIET] = &call->quiet, [JSON] = &call->json, [DRY_RUN] = &call->dry_run,
+                           [HELP] = &call->help,   [VERSION] = &call->version};
+    switch (o->action) {
+    case SETTING:
+        return urpe_settings_set(call->settings, o->key, o->value ? o->value : text, &call->error);
+    case ASSIGNMENT:
+        return assign(call, text);
+    case CONFIG:
+        return urpe_settings_read(call->settings, text, &call->error);
+    case OUTPUT:
+        return keep(call, &call->output, text);
+    case DEVICE:
+        return keep(call, &call->device, text);
+    case THREADS:
+        return parse_count(call, o->name, text, &call->threads);
+    default:
+        *flags[o->action] = true;
+        return URPE_OK;
+    }
+}
+
+/* One pass over the options: the settings files, or all the others. */
+static urpe_status apply_all(invocation *call, const command *cmd, poptContext popt, bool files) {
+    poptResetContext(popt);
+    int code = 0;
+    while ((code = poptGetNextOpt(popt)) > 0) {
+        const option *o = &options[code - 1];
+        char *text = poptGetOptArg(popt);
+        urpe_status status = (o->action == CONFIG) == files ? apply(call, o, text) : URPE_OK;
+        free(text);
+        if (status != URPE_OK) {
+            return status;
+        }
+    }
+    if (code < -1) {
+        return fail(call, URPE_ERR_ARGUMENT, "%s: %s; see 'urpe %s --help'",
+                    poptBadOption(popt, POPT_BADOPTION_NOALIAS), poptStrerror(code), cmd->name);
+    }
+    return URPE_OK;
+}
+
+static urpe_status take_arguments(invocation *call, const command *cmd, poptContext popt) {
+    for (int i = 0; i < cmd->n_arguments; i++) {
+        const char *argument = poptGetArg(popt);
+        if (!argument) {
+            return fail(call, URPE_ERR_ARGUMENT, "usage: urpe %s %s", cmd->name, cmd->usage);
+        }
+        if (keep(call, &call->arguments[i], argument) != URPE_OK) {
+            return call->error.status;
+        }
+    }
+    if (poptPeekArg(popt)) {
+        return fail(call, URPE_ERR_ARGUMENT, "unexpected '%s'; usage: urpe %s %s",
+                    poptPeekArg(popt), cmd->name, cmd->usage);
+    }
+    return URPE_OK;
+}
+
+static bool takes(const command *cmd, const option *o) {
+    return !o->set || (o->set & cmd->takes);
+}
+
+static void print_help(const command *cmd) {
+    printf("Usage: urpe %s %s\n\n%s\n\n", cmd->name, cmd->usage, cmd->summary);
+    for (const option *o = options; o < options + N_OPTIONS; o++) {
+        if (takes(cmd, o)) {
+            printf(o->letter ? "  -%c, " : "      ", o->letter);
+            int width = printf("--%s %s", o->name, o->argument ? o->argument : "");
+            printf("%*s%s\n", 23 - width, "", o->help);
+        }
+    }
+    printf("\nExamples:\n%s", cmd->examples);
+}
+
+urpe_status parse_options(const command *cmd, int argc, const char **argv, invocation *call) {
+    struct poptOption table[N_OPTIONS + 1] = {0};
+    for (int i = 0, used = 0; i < N_OPTIONS; i++) {
+        if (takes(cmd, &options[i])) {
+            table[used++] = (struct poptOption){
+                .longName = options[i].name,
+                .shortName = options[i].letter,
+                .argInfo = options[i].argument ? POPT_ARG_STRING : POPT_ARG_NONE,
+                .val = i + 1,
+            };
+        }
+    }
+    poptContext popt = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_NO_EXEC);
+    urpe_status status = popt ? urpe_settings_create(&call->settings, &call->error)
+                              : fail(call, URPE_ERR_MEMORY, "out of memory");
+    /* Files first, so that the command line has the last word. */
+    for (int files = 1; files >= 0 && status == URPE_OK; files--) {
+        status = apply_all(call, cmd, popt, files);
+    }
+    if (status == URPE_OK && call->help) {
+        print_help(cmd);
+    } else if (status == URPE_OK && !call->version) {
+        status = take_arguments(call, cmd, popt);
+    }
+    poptFreeContext(popt);
+    return status;
+}
+
+void free_invocation(invocation *call) {
+    for (int i = 0; i < MAX_ARGUMENTS; i++) {
+        free(call->arguments[i]);
+    }
+    free(call->output);
+    free(call->device);
+    urpe_settings_free(call->settings);
+    urpe_context_free(call->ctx);
+}

@@ -1,0 +1,122 @@
+/** urpe: Transformers with Universal Relative Positional Encoding.
+ *
+ *  A function that can fail returns a status and fills the optional `err`; its outputs are then
+ *  NULL. Every `_free` accepts NULL. The library never prints or exits. A context serves one thread
+ *  at a time; settings, data sets and models that nobody changes may be shared. A `settings`
+ *  argument may be NULL for the defaults. */
+#ifndef URPE_URPE_H
+#define URPE_URPE_H
+
+#include <stddef.h>
+
+#include "urpe/progress.h"
+#include "urpe/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define URPE_VERSION "0.1.0"
+
+/** The version of the library that is running. */
+URPE_API const char *urpe_version(void);
+
+/** Releases a string that the library returned through a `char **`. */
+URPE_API void urpe_string_free(char *text);
+
+/** A device, a number of threads and the caller's callbacks. */
+typedef struct urpe_context urpe_context;
+
+/** device: "cpu" (or NULL) or "cuda". n_threads: 0 for the cores that this process may use. */
+URPE_API urpe_status urpe_context_create(const char *device, int n_threads, urpe_context **out,
+                                         urpe_error *err);
+URPE_API void urpe_context_free(urpe_context *ctx);
+URPE_API void urpe_context_on_progress(urpe_context *ctx, urpe_progress_callback callback,
+                                       void *user);
+URPE_API void urpe_context_on_warning(urpe_context *ctx, urpe_warning_callback callback,
+                                      void *user);
+
+/** A JSON object: version, kernels, threads, backends and rdkit. */
+URPE_API urpe_status urpe_context_describe(const urpe_context *ctx, char **json, urpe_error *err);
+
+/** Changes to the defaults. docs/settings.md lists the keys. */
+typedef struct urpe_settings urpe_settings;
+
+URPE_API urpe_status urpe_settings_create(urpe_settings **out, urpe_error *err);
+URPE_API void urpe_settings_free(urpe_settings *settings);
+
+/** A later value replaces an earlier one; "preset" always applies before the other keys.
+ *  URPE_ERR_ARGUMENT for an unknown key or a value outside its range. */
+URPE_API urpe_status urpe_settings_set(urpe_settings *settings, const char *key, const char *value,
+                                       urpe_error *err);
+
+/** Sets the keys in a file of "key = value" lines, or one that holds a JSON object. */
+URPE_API urpe_status urpe_settings_read(urpe_settings *settings, const char *path, urpe_error *err);
+
+/** Featurised examples with their labels. Unusable rows are warned about and left out. */
+typedef struct urpe_dataset urpe_dataset;
+
+/** Reads a file ("-" for standard input), or a folder of train, valid and test files. */
+URPE_API urpe_status urpe_dataset_read(urpe_context *ctx, const char *path,
+                                       const urpe_settings *settings, urpe_dataset **out,
+                                       urpe_error *err);
+
+/** labels is [count, n_targets], with NaN for a missing one. */
+URPE_API urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles,
+                                              size_t count, const double *labels,
+                                              const char *const *target_names, size_t n_targets,
+                                              urpe_dataset **out, urpe_error *err);
+URPE_API void urpe_dataset_free(urpe_dataset *data);
+
+typedef struct urpe_model urpe_model;
+
+/** Trains a model. `report` (optional) receives the JSON object of `urpe train --json`. */
+URPE_API urpe_status urpe_train(urpe_context *ctx, const urpe_dataset *data,
+                                const urpe_settings *settings, urpe_model **out, char **report,
+                                urpe_error *err);
+
+/** Describes the model that urpe_train() would train, as urpe_model_describe() does. */
+URPE_API urpe_status urpe_train_dry_run(urpe_context *ctx, const urpe_dataset *data,
+                                        const urpe_settings *settings, char **json,
+                                        urpe_error *err);
+
+/** An older file at the path stays whole unless this succeeds. */
+URPE_API urpe_status urpe_model_save(const urpe_model *model, const char *path, urpe_error *err);
+
+/** On URPE_ERR_IO, _FORMAT or _MEMORY, *out is NULL. */
+URPE_API urpe_status urpe_model_load(urpe_context *ctx, const char *path, urpe_model **out,
+                                     urpe_error *err);
+URPE_API void urpe_model_free(urpe_model *model);
+
+URPE_API size_t urpe_model_target_count(const urpe_model *model);
+
+/** Owned by the model; NULL if there is no such target. */
+URPE_API const char *urpe_model_target_name(const urpe_model *model, size_t target);
+
+/** The JSON object of `urpe info --json`. */
+URPE_API urpe_status urpe_model_describe(const urpe_model *model, char **json, urpe_error *err);
+
+/** Fills predictions[count, targets] with values, or probabilities of class 1. An unusable or NULL
+ *  SMILES gets NaN and a warning. */
+URPE_API urpe_status urpe_predict_smiles(urpe_context *ctx, const urpe_model *model,
+                                         const char *const *smiles, size_t count,
+                                         double *predictions, urpe_error *err);
+
+/** Writes every row of a file with its predictions, to standard output if `output` is NULL or "-".
+ *  `report` (optional) receives a JSON object: rows, predicted, skipped and seconds.
+ *  URPE_ERR_FORMAT if no row was usable. */
+URPE_API urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const char *path,
+                                       const char *output, const urpe_settings *settings,
+                                       char **report, urpe_error *err);
+
+/** Scores all rows of a file, or a folder's test file. `json` receives a map from metric to value,
+ *  with null for one that is undefined. */
+URPE_API urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model,
+                                        const char *path, const urpe_settings *settings,
+                                        char **json, urpe_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,100 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "api/handles.h"
+#include "base/sizes.h"
+#include "io/model_json.h"
+
+static urpe_status give_dataset(ur_dataset *data, const char *source, urpe_status status,
+                                urpe_dataset **out, urpe_error *err) {
+    if (status == URPE_OK) {
+        status = ur_check_names(data, source, err);
+    }
+    if (status == URPE_OK && (*out = malloc(sizeof **out))) {
+        (*out)->data = *data;
+        return URPE_OK;
+    }
+    ur_dataset_clear(data);
+    return status == URPE_OK ? ur_fail_memory(err) : status;
+}
+
+urpe_status urpe_dataset_read(urpe_context *ctx, const char *path, const urpe_settings *settings,
+                              urpe_dataset **out, urpe_error *err) {
+    UR_REQUIRE(ctx && path && out);
+    *out = NULL;
+    ur_reader reader;
+    ur_config config;
+    UR_TRY(ur_make_reader(ctx, settings, &reader, err));
+    UR_TRY(ur_settings_resolve(settings, "graph", &config, err));
+    ur_dataset data = {.targets.task = config.task};
+    return give_dataset(&data, path, ur_read_molecules(&reader, path, &data, err), out, err);
+}
+
+static urpe_status add_molecule(const urpe_context *ctx, ur_dataset *data, ur_candidate *candidate,
+                                size_t index, const double *labels, urpe_error *err) {
+    ur_example *example = candidate->example;
+    bool labelled = false;
+    for (size_t t = 0; example && t < data->targets.count; t++) {
+        example->labels[t] = labels[index * data->targets.count + t];
+        labelled |= !isnan(example->labels[t]);
+        if (isinf(example->labels[t])) {
+            return ur_fail(err, URPE_ERR_ARGUMENT, "molecule %zu has an infinite label", index);
+        }
+    }
+    if (!labelled) {
+        ur_warn(&ctx->listener, "molecule %zu: %s", index, example ? "no label" : candidate->note);
+        data->n_skipped++;
+        return URPE_OK;
+    }
+    candidate->example = NULL;
+    return ur_dataset_add(data, UR_TRAIN, example, err);
+}
+
+static urpe_status add_molecules(const urpe_context *ctx, ur_dataset *data,
+                                 const char *const *smiles, size_t count, const double *labels,
+                                 ur_candidate *candidates, urpe_error *err) {
+    double start = ur_now();
+    for (size_t first = 0; first < count; first += UR_CHUNK) {
+        size_t n = UR_MIN(UR_CHUNK, count - first);
+        ur_candidates_from_smiles(candidates, smiles + first, n);
+        UR_TRY(ur_featurise_all(candidates, n, data->targets.count, ctx->backend->n_threads, err));
+        for (size_t i = 0; i < n; i++) {
+            UR_TRY(add_molecule(ctx, data, &candidates[i], first + i, labels, err));
+        }
+        ur_candidates_clear(candidates, n);
+        UR_TRY(ur_report_rows(&ctx->listener, URPE_STAGE_READ, first + n, start, err));
+    }
+    return data->n_skipped < count ? URPE_OK : ur_fail(err, URPE_ERR_FORMAT, "no molecule is usable");
+}
+
+urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles, size_t count,
+                                     const double *labels, const char *const *target_names,
+                                     size_t n_targets, urpe_dataset **out, urpe_error *err) {
+    UR_REQUIRE(ctx && smiles && labels && target_names && n_targets > 0 && out);
+    *out = NULL;
+    for (size_t t = 0; t < n_targets; t++) {
+        UR_REQUIRE(target_names[t]);
+    }
+    ur_candidate *candidates = ur_calloc(UR_CHUNK, sizeof *candidates);
+    if (!candidates) {
+        return ur_fail_memory(err);
+    }
+    ur_dataset data = {.schema = ur_molecule_schema};
+    urpe_status status = URPE_OK;
+    for (size_t t = 0; t < n_targets && status == URPE_OK; t++) {
+        status = ur_targets_add(&data.targets, target_names[t], err);
+    }
+    if (status == URPE_OK) {
+        status = add_molecules(ctx, &data, smiles, count, labels, candidates, err);
+    }
+    ur_candidates_clear(candidates, UR_CHUNK);
+    free(candidates);
+    return give_dataset(&data, "target_names", status, out, err);
+}
+
+void urpe_dataset_free(urpe_dataset *data) {
+    if (data) {
+        ur_dataset_clear(&data->data);
+        free(data);
+    }
+}

@@ -1,0 +1,88 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "api/handles.h"
+#include "io/folder.h"
+
+json_t *ur_scores_to_json(const ur_scores *scores, ur_task task) {
+    json_t *map = json_object();
+    for (ur_metric m = 0; m < UR_METRICS; m++) {
+        double value = scores->values[m];
+        if (ur_metric_suits(m, task) &&
+            json_object_set_new(map, ur_metric_names[m],
+                                isfinite(value) ? json_real(value) : json_null()) != 0) {
+            json_decref(map);
+            return NULL;
+        }
+    }
+    return map;
+}
+
+void ur_warn_undefined(const urpe_context *ctx, const ur_model *model, const ur_scores *scores,
+                       const char *rows) {
+    for (ur_metric m = 0; m < UR_METRICS; m++) {
+        if (ur_metric_suits(m, model->targets.task) && isnan(scores->values[m])) {
+            ur_warn(&ctx->listener, "%s is undefined on %s, where %s", ur_metric_names[m], rows,
+                    ur_metric_needs(m));
+        }
+    }
+}
+
+static urpe_status read_test_file(const ur_reader *reader, const char *path, ur_dataset *data,
+                                  urpe_error *err) {
+    if (!ur_is_folder(path)) {
+        return ur_read_molecule_file(reader, path, UR_TEST, data, err);
+    }
+    char *paths[UR_PARTS];
+    urpe_status status = ur_folder_parts(path, paths, err);
+    if (status == URPE_OK) {
+        status = paths[UR_TEST] ? ur_read_molecule_file(reader, paths[UR_TEST], UR_TEST, data, err)
+                                : ur_fail(err, URPE_ERR_IO,
+                                          "%s: the folder has no file such as test.csv", path);
+    }
+    for (ur_part part = 0; part < UR_PARTS; part++) {
+        free(paths[part]);
+    }
+    return status;
+}
+
+static urpe_status read_labelled(urpe_context *ctx, const ur_model *model, const char *path,
+                                 const urpe_settings *settings, ur_dataset *data, urpe_error *err) {
+    ur_reader reader;
+    UR_TRY(ur_make_reader(ctx, settings, &reader, err));
+    reader.known_column = model->input_name;
+    reader.ignore_split = true;
+    data->targets.task = model->targets.task;
+    if (!reader.options.target_columns) {
+        UR_TRY(ur_targets_copy(&data->targets, &model->targets, err));
+    }
+    UR_TRY(read_test_file(&reader, path, data, err));
+    if (data->targets.count != model->targets.count) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "%zu target columns are named, but the model has %zu",
+                       data->targets.count, model->targets.count);
+    }
+    return URPE_OK;
+}
+
+urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model, const char *path,
+                               const urpe_settings *settings, char **json, urpe_error *err) {
+    UR_REQUIRE(ctx && model && path && json);
+    *json = NULL;
+    ur_dataset data = {0};
+    ur_runner *runner = NULL;
+    ur_scores scores;
+    urpe_status status = read_labelled(ctx, model->model, path, settings, &data, err);
+    if (status == URPE_OK) {
+        status = ur_runner_create(ctx->backend, model->model, &runner, err);
+    }
+    if (status == URPE_OK) {
+        status = ur_score(runner, ur_dataset_part(&data, UR_TEST), &scores, err);
+    }
+    if (status == URPE_OK) {
+        ur_warn_undefined(ctx, model->model, &scores, path);
+        status = ur_give_json(ur_scores_to_json(&scores, model->model->targets.task), json, err);
+    }
+    ur_runner_free(runner);
+    ur_dataset_clear(&data);
+    return status;
+}

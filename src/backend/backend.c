@@ -1,0 +1,80 @@
+#include "backend/backend.h"
+
+#include <stdlib.h>
+
+#include "backend/cpu/cpu.h"
+#include "base/error.h"
+#include "base/sizes.h"
+#include "base/text.h"
+
+static urpe_status open_cuda(ur_backend *be, urpe_error *err) {
+    (void)be;
+    return ur_fail(err, URPE_ERR_DEVICE, "this build of urpe has no CUDA back end");
+}
+
+bool ur_backend_has_cuda(void) {
+    return false;
+}
+
+urpe_status ur_backend_create(const char *device, int n_threads, ur_backend **out,
+                              urpe_error *err) {
+    *out = NULL;
+    ur_backend *be = calloc(1, sizeof *be);
+    if (!be) {
+        return ur_fail_memory(err);
+    }
+    be->n_threads = n_threads;
+    urpe_status status =
+        ur_same_word(device, "cuda") ? open_cuda(be, err) : ur_cpu_select(device, &be->run, err);
+    if (status != URPE_OK) {
+        free(be);
+        return status;
+    }
+    *out = be;
+    return URPE_OK;
+}
+
+void ur_backend_free(ur_backend *be) {
+    if (!be) {
+        return;
+    }
+    be->run->allocator->release(be->scratch);
+    if (be->run->destroy) {
+        be->run->destroy(be);
+    }
+    free(be);
+}
+
+void *ur_backend_scratch(ur_backend *be, size_t count, size_t size) {
+    size_t bytes = UR_MAX(ur_size_product(count, size), 1);
+    if (bytes > be->scratch_size) {
+        be->run->allocator->release(be->scratch);
+        be->scratch = be->run->allocator->allocate(bytes);
+        be->scratch_size = be->scratch ? bytes : 0;
+    }
+    if (!be->scratch && be->error.status == URPE_OK) {
+        (void)ur_fail_memory(&be->error);
+    }
+    return be->scratch;
+}
+
+float *ur_backend_zeros(ur_backend *be, size_t count) {
+    size_t bytes = ur_size_product(count, sizeof(float));
+    float *memory = be->run->allocator->allocate(bytes);
+    if (memory) {
+        be->run->zero(be, memory, bytes);
+    }
+    return memory;
+}
+
+urpe_status ur_backend_finish(ur_backend *be, urpe_error *err) {
+    if (be->run->finish) {
+        be->run->finish(be);
+    }
+    urpe_status status = be->error.status;
+    if (status != URPE_OK && err) {
+        *err = be->error;
+    }
+    be->error.status = URPE_OK;
+    return status;
+}

@@ -1,0 +1,206 @@
+/* The table of kernels that every device provides.
+ *
+ * Matrices are row-major float32. Pointers are device pointers unless marked "host". A member
+ * marked "optional" may be NULL. A `d_` member is a gradient: "set" is overwritten, "added" is
+ * accumulated into. Kernels may run asynchronously, in order, and accept empty inputs; the first
+ * failure is kept in `error`, which is final once `download` or `finish` has returned. The same
+ * arguments give the same bits for one device and thread count. */
+#ifndef UR_BACKEND_BACKEND_H
+#define UR_BACKEND_BACKEND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "backend/dropout.h"
+#include "base/arena.h"
+#include "urpe/status.h"
+
+typedef enum ur_activation { UR_IDENTITY, UR_RELU, UR_GELU } ur_activation;
+
+/* What happens to a matrix z on its way out: dropout(activation(z) * factor) + addend.
+ * The matrices here are contiguous and have z's shape. All zeros means "unchanged". */
+typedef struct ur_epilogue {
+    ur_activation activation;
+    float *slope;        /* optional; receives activation'(z), given an activation */
+    const float *factor; /* optional */
+    ur_dropout dropout;
+    const float *addend; /* optional; may be the output, in a product only if nothing else is set */
+} ur_epilogue;
+
+/* c[m, n] = epilogue(a[m, k] b[k, n] + bias[n]). A transposed operand is stored [k, m], [n, k]. */
+typedef struct ur_gemm_args {
+    size_t m, n, k;
+    const float *a, *b;
+    bool transpose_a, transpose_b;
+    const float *bias; /* optional */
+    ur_epilogue epilogue;
+    float *c;
+} ur_gemm_args;
+
+#define UR_NORM_EPSILON 1e-5F
+
+/* y = gain * (x - mean) * inverse_std + bias, over each row. */
+typedef struct ur_layer_norm_args {
+    size_t rows, cols;
+    const float *x, *gain, *bias;
+    float *y;
+    float *statistics; /* [rows, 2]: mean and inverse_std, written by the forward kernel */
+    const float *d_y;
+    float *d_x; /* added if add_d_x, else set */
+    bool add_d_x;
+    float *d_gain, *d_bias; /* added */
+} ur_layer_norm_args;
+
+/* y[r] = the sum over f of table[index[r, f]]. */
+typedef struct ur_embed_args {
+    size_t rows, n_fields, table_rows, cols;
+    const int32_t *index; /* [rows, n_fields] */
+    const float *table;
+    float *y;
+    const float *d_y;
+    float *d_table; /* added */
+} ur_embed_args;
+
+/* y[e] = scale * the sum, or the mean, of x's rows offsets[e] to offsets[e + 1] - 1. */
+typedef struct ur_pool_args {
+    size_t n_examples, cols;
+    const int64_t *offsets;
+    bool mean;
+    float scale;
+    const float *x;
+    float *y;
+    const float *d_y;
+    float *d_x; /* added */
+} ur_pool_args;
+
+typedef enum ur_loss_kind {
+    UR_LOSS_SQUARED,
+    UR_LOSS_ABSOLUTE,
+    UR_LOSS_LOGISTIC,
+    UR_LOSS_SOFTMAX /* labels is [rows] and holds class numbers */
+} ur_loss_kind;
+
+/* A NaN label adds nothing to the loss and has a zero gradient. */
+typedef struct ur_loss_args {
+    ur_loss_kind kind;
+    size_t rows, cols;
+    const float *x, *labels;
+    float *losses; /* [rows]: each row's sum */
+    float scale;
+    float *d_x; /* set to the gradient of scale * the sum of losses */
+} ur_loss_args;
+
+/* URPE attention within each example, with B and C given for every pair of its tokens:
+ * y = dropout(softmax(scale * q k' + B) * C) v. Example e has the tokens offsets[e] to
+ * offsets[e + 1] - 1; if they are n, its pair (query i, key j) is row pair_offsets[e] + i n + j. */
+typedef struct ur_pair_attention_args {
+    size_t n_examples, n_tokens, longest, n_heads, head_dim;
+    const int64_t *offsets, *pair_offsets;
+    float scale;
+    ur_dropout dropout;
+    const float *qkv;         /* [tokens, 3, n_heads, head_dim] */
+    const float *bias, *gate; /* [pairs, n_heads], finite; the gate is optional */
+    float *y;                 /* [tokens, n_heads, head_dim] */
+    float *log_sum;           /* [tokens, n_heads]: log of the softmax's denominator */
+    const float *d_y;
+    float *d_qkv;           /* set */
+    float *d_bias, *d_gate; /* added */
+} ur_pair_attention_args;
+
+/* AdamW (Loshchilov and Hutter 2019) on the gradient grad_scale * grad. */
+typedef struct ur_adamw_args {
+    size_t count;
+    float *weights, *mean, *square;
+    const float *grad;
+    float grad_scale, rate, decay, beta1, beta2, epsilon;
+    float correction1, correction2; /* 1 - beta^step */
+} ur_adamw_args;
+
+typedef struct ur_matrix_place {
+    size_t offset, rows, cols;
+} ur_matrix_place;
+
+/* Muon (Jordan et al. 2024), for each matrix, with g = grad_scale * grad:
+ *   momentum = beta * momentum + g;  x = g + beta * momentum;  x /= |x| + UR_MUON_EPSILON
+ *   UR_MUON_STEPS times: x = A x + B (x x') x + C (x x')^2 x
+ *   weights = (1 - rate * decay) * weights - rate * UR_MUON_SIZE * sqrt(max(rows, cols)) * x */
+#define UR_MUON_STEPS 5
+#define UR_MUON_A 3.4445F
+#define UR_MUON_B (-4.775F)
+#define UR_MUON_C 2.0315F
+#define UR_MUON_EPSILON 1e-7F
+#define UR_MUON_SIZE 0.2F /* makes the step as large as AdamW's (Liu et al. 2025) */
+
+typedef struct ur_muon_args {
+    size_t n_matrices;
+    const ur_matrix_place *matrices; /* host; the offsets apply to the three arrays below */
+    float *weights, *momentum;
+    const float *grad;
+    float grad_scale, rate, decay, beta;
+} ur_muon_args;
+
+typedef struct ur_backend ur_backend;
+
+typedef struct ur_kernels {
+    const char *name;
+    const ur_allocator *allocator;
+    bool host_memory; /* device pointers are ordinary pointers */
+
+    void (*upload)(ur_backend *be, void *to, const void *host_from, size_t bytes);
+    void (*download)(ur_backend *be, void *host_to, const void *from, size_t bytes);
+    void (*copy)(ur_backend *be, void *to, const void *from, size_t bytes); /* no overlap */
+    void (*zero)(ur_backend *be, void *to, size_t bytes);
+    void (*finish)(ur_backend *be);  /* optional; waits for all kernels */
+    void (*destroy)(ur_backend *be); /* optional; releases `state` */
+
+    void (*gemm)(ur_backend *be, const ur_gemm_args *args);
+    /* y = epilogue(x); y may be x */
+    void (*map)(ur_backend *be, float *y, const float *x, size_t rows, size_t cols,
+                const ur_epilogue *epilogue);
+    /* sums[c] += the sum of column c */
+    void (*column_sums)(ur_backend *be, float *sums, const float *x, size_t rows, size_t cols);
+    /* y = a * y + b * x */
+    void (*blend)(ur_backend *be, float *y, float a, const float *x, float b, size_t count);
+    /* Waits for the result. */
+    double (*sum_squares)(ur_backend *be, const float *x, size_t count);
+    void (*layer_norm_forward)(ur_backend *be, const ur_layer_norm_args *args);
+    void (*layer_norm_backward)(ur_backend *be, const ur_layer_norm_args *args);
+    void (*embed_forward)(ur_backend *be, const ur_embed_args *args);
+    void (*embed_backward)(ur_backend *be, const ur_embed_args *args);
+    void (*pool_forward)(ur_backend *be, const ur_pool_args *args);
+    void (*pool_backward)(ur_backend *be, const ur_pool_args *args);
+    void (*loss)(ur_backend *be, const ur_loss_args *args);
+    void (*pair_attention_forward)(ur_backend *be, const ur_pair_attention_args *args);
+    void (*pair_attention_backward)(ur_backend *be, const ur_pair_attention_args *args);
+    void (*adamw)(ur_backend *be, const ur_adamw_args *args);
+    void (*muon)(ur_backend *be, const ur_muon_args *args);
+} ur_kernels;
+
+/* One stream of work on a device. Not for use by two threads at once. */
+struct ur_backend {
+    const ur_kernels *run;
+    int n_threads;
+    urpe_error error;
+    void *scratch;
+    size_t scratch_size;
+    void *state; /* the device's own */
+};
+
+/* device: "cpu" (the best kernel set, or the one named by URPE_ISA), a set's name, or "cuda". */
+urpe_status ur_backend_create(const char *device, int n_threads, ur_backend **out, urpe_error *err);
+void ur_backend_free(ur_backend *be);
+
+/* Whether this build has the CUDA back end, with or without a GPU to run it. */
+bool ur_backend_has_cuda(void);
+
+/* Device memory for the current kernel alone. On failure it sets the error and returns NULL. */
+void *ur_backend_scratch(ur_backend *be, size_t count, size_t size);
+
+/* Zeroed device memory, or NULL. Release it with be->run->allocator->release(). */
+float *ur_backend_zeros(ur_backend *be, size_t count);
+
+/* Waits for all kernels, then returns and clears the first failure. */
+urpe_status ur_backend_finish(ur_backend *be, urpe_error *err);
+
+#endif

@@ -1,0 +1,37 @@
+#include "backend/cpu/kernels/kernels.h"
+
+static void copy(ur_backend *be, void *to, const void *from, size_t bytes) {
+    (void)be;
+    memcpy(to, from, bytes);
+}
+
+static void zero(ur_backend *be, void *to, size_t bytes) {
+    (void)be;
+    memset(to, 0, bytes);
+}
+
+const ur_kernels UR_KERNEL(table) = {
+    .name = UR_ISA_NAME,
+    .allocator = &ur_host_allocator,
+    .host_memory = true,
+    .upload = copy,
+    .download = copy,
+    .copy = copy,
+    .zero = zero,
+    .gemm = UR_KERNEL(gemm),
+    .map = UR_KERNEL(map),
+    .column_sums = UR_KERNEL(column_sums),
+    .blend = UR_KERNEL(blend),
+    .sum_squares = UR_KERNEL(sum_squares),
+    .layer_norm_forward = UR_KERNEL(layer_norm_forward),
+    .layer_norm_backward = UR_KERNEL(layer_norm_backward),
+    .embed_forward = UR_KERNEL(embed_forward),
+    .embed_backward = UR_KERNEL(embed_backward),
+    .pool_forward = UR_KERNEL(pool_forward),
+    .pool_backward = UR_KERNEL(pool_backward),
+    .loss = UR_KERNEL(loss),
+    .pair_attention_forward = UR_KERNEL(pair_attention_forward),
+    .pair_attention_backward = UR_KERNEL(pair_attention_backward),
+    .adamw = UR_KERNEL(adamw),
+    .muon = UR_KERNEL(muon),
+};

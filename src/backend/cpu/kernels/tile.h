@@ -1,0 +1,25 @@
+/* The matrix micro-kernel, shared by products and attention. */
+#ifndef UR_BACKEND_CPU_KERNELS_TILE_H
+#define UR_BACKEND_CPU_KERNELS_TILE_H
+
+#include "backend/cpu/kernels/kernels.h"
+
+#define TILE_COLS (TILE_VECTORS * LANES)
+
+/* c[m, TILE_COLS] = a[m, k] b[k, TILE_COLS] + bias + addend. Elements of a are broadcast, so it
+ * may have any layout: (i, p) is at i * a_row + p * a_step. Steps are in floats. */
+typedef struct cpu_panel {
+    size_t m, k;
+    const float *a;
+    size_t a_row, a_step;
+    const float *b;
+    size_t b_step;
+    const float *bias;   /* optional [TILE_COLS] */
+    const float *addend; /* optional; laid out like c, and may be c */
+    float *c;
+    size_t c_step;
+} cpu_panel;
+
+void UR_KERNEL(panel)(const cpu_panel *panel);
+
+#endif

@@ -1,0 +1,26 @@
+/* Takes the shim's place in a build without RDKit. */
+#include <string.h>
+
+#include "base/error.h"
+#include "chem/shim.h"
+
+urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecule *out,
+                              urpe_error *err) {
+    (void)text;
+    (void)notation;
+    *out = (ur_molecule){0};
+    return ur_fail(err, URPE_ERR_UNSUPPORTED, "this build of urpe lacks RDKit, so reads no molecules");
+}
+
+void ur_molecule_free(ur_molecule *molecule) {
+    (void)molecule;
+}
+
+void ur_element_symbol(int element, char symbol[4]) {
+    (void)element;
+    memcpy(symbol, "?", 2);
+}
+
+const char *ur_rdkit_version(void) {
+    return NULL;
+}

@@ -1,0 +1,215 @@
+#include "chem/shim.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <GraphMol/FileParsers/FileParsers.h>
+#include <GraphMol/MolOps.h>
+#include <GraphMol/RDKitBase.h>
+#include <GraphMol/SmilesParse/SmilesParse.h>
+#include <GraphMol/new_canon.h>
+#include <RDGeneral/versions.h>
+#include <GraphMol/Descriptors/Crippen.h>
+#include <GraphMol/Descriptors/MolSurf.h>
+#include <GraphMol/PartialCharges/GasteigerCharges.h>
+
+extern "C" {
+#include "base/text.h"
+}
+
+namespace {
+
+using Molecule = std::unique_ptr<RDKit::RWMol>;
+
+/* Explains a syntax error, for which RDKit gives no reason to its caller. */
+std::string smiles_fault(const std::string &text) {
+    const auto count = [&](char c) { return std::count(text.begin(), text.end(), c); };
+    if (count('(') != count(')') || count('[') != count(']')) {
+        return "not valid SMILES: its brackets don't match";
+    }
+    return "not valid SMILES: an unclosed ring, or an unknown element or symbol";
+}
+
+Molecule parse(const std::string &text, ur_notation notation, bool sanitize) {
+    if (notation == UR_MOL_BLOCK) {
+        Molecule mol(RDKit::MolBlockToMol(text, sanitize, sanitize, false));
+        if (!mol) {
+            throw std::runtime_error("not a valid mol block");
+        }
+        return mol;
+    }
+    RDKit::SmilesParserParams params;
+    params.sanitize = params.removeHs = sanitize;
+    Molecule mol(RDKit::SmilesToMol(text, params));
+    if (!mol) {
+        throw std::runtime_error(smiles_fault(text));
+    }
+    /* RDKit reads what follows a space as a name, and would drop the rest of "CC O". */
+    if (mol->hasProp(RDKit::common_properties::_Name)) {
+        throw std::runtime_error("not valid SMILES: it holds a space");
+    }
+    return mol;
+}
+
+void check_size(size_t n_atoms) {
+    if (n_atoms > UR_MAX_ATOMS) {
+        throw std::runtime_error("the molecule has " + std::to_string(n_atoms) +
+                                 " atoms; the limit is " + std::to_string(UR_MAX_ATOMS));
+    }
+}
+
+Molecule read(const std::string &text, ur_notation notation) {
+    /* Perception is worse than linear, so a text that could be too large is counted first. */
+    const size_t longest_text = (notation == UR_SMILES ? 50 : 1000) * size_t{UR_MAX_ATOMS};
+    if (text.size() > longest_text) {
+        throw std::runtime_error("the molecule's text is too long; the limit is " +
+                                 std::to_string(UR_MAX_ATOMS) + " atoms");
+    }
+    if (text.size() > (notation == UR_SMILES ? 1 : 10) * size_t{UR_MAX_ATOMS}) {
+        check_size(parse(text, notation, false)->getNumHeavyAtoms());
+    }
+    Molecule mol = parse(text, notation, true);
+    check_size(mol->getNumAtoms());
+    if (mol->getNumAtoms() == 0) {
+        throw std::runtime_error("no molecule");
+    }
+    /* Atom maps are part of the spelling, yet RDKit lets them rank atoms and make stereocentres. */
+    bool mapped = false;
+    for (auto *atom : mol->atoms()) {
+        mapped |= atom->getAtomMapNum() != 0;
+        atom->setAtomMapNum(0);
+    }
+    if (mapped) {
+        RDKit::MolOps::removeHs(*mol);
+        RDKit::MolOps::assignStereochemistry(*mol, true, true);
+    }
+    return mol;
+}
+
+int hybridisation(const RDKit::Atom &atom) {
+    switch (atom.getHybridization()) {
+    case RDKit::Atom::UNSPECIFIED:
+    case RDKit::Atom::OTHER:
+        return 0;
+    case RDKit::Atom::S:
+        return 1;
+    case RDKit::Atom::SP:
+        return 2;
+    case RDKit::Atom::SP2:
+        return 3;
+    case RDKit::Atom::SP3:
+        return 4;
+    default:
+        return 5;
+    }
+}
+
+ur_atom describe(const RDKit::Atom &atom) {
+    std::string cip;
+    atom.getPropIfPresent(RDKit::common_properties::_CIPCode, cip);
+    ur_atom out{};
+    out.element = atom.getAtomicNum();
+    out.degree = static_cast<int>(atom.getDegree());
+    out.charge = atom.getFormalCharge();
+    out.hydrogens = static_cast<int>(atom.getTotalNumHs());
+    out.aromatic = atom.getIsAromatic() ? 1 : 0;
+    out.hybridisation = hybridisation(atom);
+    out.chirality = cip == "R" ? 1 : (cip == "S" ? 2 : 0);
+    return out;
+}
+
+ur_bond_type bond_type(const RDKit::Bond &bond) {
+    switch (bond.getBondType()) {
+    case RDKit::Bond::SINGLE:
+        return bond.getIsConjugated() ? UR_BOND_CONJUGATED_SINGLE : UR_BOND_SINGLE;
+    case RDKit::Bond::DOUBLE:
+        if (bond.getStereo() == RDKit::Bond::STEREOE) {
+            return UR_BOND_DOUBLE_E;
+        }
+        return bond.getStereo() == RDKit::Bond::STEREOZ ? UR_BOND_DOUBLE_Z : UR_BOND_DOUBLE;
+    case RDKit::Bond::TRIPLE:
+        return UR_BOND_TRIPLE;
+    case RDKit::Bond::AROMATIC:
+        return UR_BOND_AROMATIC;
+    default:
+        return UR_BOND_OTHER;
+    }
+}
+
+void convert(const RDKit::RWMol &mol, ur_molecule &out) {
+    std::vector<unsigned> rank;
+    RDKit::Canon::rankMolAtoms(mol, rank);
+    out.n_atoms = mol.getNumAtoms();
+    out.atoms = new ur_atom[out.n_atoms];
+    out.bonds = new ur_edge[mol.getNumBonds()];
+    for (const auto *atom : mol.atoms()) {
+        out.atoms[rank[atom->getIdx()]] = describe(*atom);
+    }
+    { // EXPERIMENT
+        int x = getenv("X_FEAT") ? atoi(getenv("X_FEAT")) : 0;
+        size_t n = out.n_atoms;
+        std::vector<double> a(n), b(n), c(n), d(n), h(n);
+        if (x & 1) RDKit::Descriptors::getCrippenAtomContribs(mol, a, b);
+        if (x & 2) RDKit::Descriptors::getTPSAAtomContribs(mol, c, false, true);
+        if (x & 4) RDKit::computeGasteigerCharges(mol, d, 6, false);
+        for (size_t i = 0; i < n; i++) {
+            float *e = out.atoms[rank[i]].extra;
+            e[0] = a[i]; e[1] = b[i]; e[2] = c[i]; e[3] = std::isfinite(d[i]) ? std::clamp(d[i], -1., 1.) : 0;
+            if (x & 8) e[4] = std::log(mol.getAtomWithIdx(i)->getMass() + 1), e[5] = RDKit::PeriodicTable::getTable()->getNouterElecs(mol.getAtomWithIdx(i)->getAtomicNum());
+        }
+    }
+    for (const auto *bond : mol.bonds()) {
+        const auto a = static_cast<int32_t>(rank[bond->getBeginAtomIdx()]);
+        const auto b = static_cast<int32_t>(rank[bond->getEndAtomIdx()]);
+        out.bonds[out.n_bonds++] = {std::min(a, b), std::max(a, b), bond_type(*bond)};
+    }
+    std::sort(out.bonds, out.bonds + out.n_bonds, [](const ur_edge &x, const ur_edge &y) {
+        return x.a != y.a ? x.a < y.a : x.b < y.b;
+    });
+}
+
+} // namespace
+
+urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecule *out,
+                              urpe_error *err) {
+    *out = {};
+    urpe_status status = URPE_ERR_FORMAT;
+    try {
+        const ur_span trimmed = ur_trim(text);
+        convert(*read(notation == UR_SMILES ? std::string(trimmed.start, trimmed.length) : text, notation), *out);
+        return URPE_OK;
+    } catch (const std::bad_alloc &) {
+        status = ur_fail_memory(err);
+    } catch (const RDKit::KekulizeException &) {
+        ur_error_set(err, status, "impossible aromatic ring (is an [nH] missing?)");
+    } catch (const std::exception &failure) {
+        ur_error_set(err, status, "%.200s", failure.what());
+    } catch (...) {
+        ur_error_set(err, status, "RDKit could not read the molecule");
+    }
+    ur_molecule_free(out);
+    return status;
+}
+
+void ur_molecule_free(ur_molecule *molecule) {
+    delete[] molecule->atoms;
+    delete[] molecule->bonds;
+    *molecule = {};
+}
+
+void ur_element_symbol(int element, char symbol[4]) {
+    try {
+        const auto *table = RDKit::PeriodicTable::getTable();
+        std::snprintf(symbol, 4, "%s", table->getElementSymbol(element).c_str());
+    } catch (...) {
+        std::snprintf(symbol, 4, "?");
+    }
+}
+
+const char *ur_rdkit_version(void) {
+    return RDKit::rdkitVersion;
+}

@@ -1,0 +1,57 @@
+/* All that urpe asks of RDKit, as plain C. No exception leaves these functions, and several
+ * threads may call them at once. */
+#ifndef UR_CHEM_SHIM_H
+#define UR_CHEM_SHIM_H
+
+#include "data/graph.h"
+#include "urpe/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { UR_MAX_ATOMS = 2000 };
+
+typedef enum ur_notation { UR_SMILES, UR_MOL_BLOCK } ur_notation;
+
+typedef enum ur_bond_type {
+    UR_BOND_SINGLE,
+    UR_BOND_CONJUGATED_SINGLE,
+    UR_BOND_DOUBLE,
+    UR_BOND_DOUBLE_E,
+    UR_BOND_DOUBLE_Z,
+    UR_BOND_TRIPLE,
+    UR_BOND_AROMATIC,
+    UR_BOND_OTHER
+} ur_bond_type;
+
+typedef struct ur_atom {
+    int element, degree, charge, hydrogens, aromatic;
+    int hybridisation; /* 0 unknown, 1 s, 2 sp, 3 sp2, 4 sp3, 5 higher */
+    int chirality;     /* 0 none, 1 R, 2 S */
+    float extra[8];
+} ur_atom;
+
+/* Atoms are in canonical order. Hydrogens are counts on their neighbours wherever they can be. */
+typedef struct ur_molecule {
+    size_t n_atoms, n_bonds;
+    ur_atom *atoms;
+    ur_edge *bonds; /* their types are ur_bond_type */
+} ur_molecule;
+
+/* URPE_ERR_FORMAT, with the reason, if the text is no usable molecule. */
+urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecule *out,
+                              urpe_error *err);
+void ur_molecule_free(ur_molecule *molecule);
+
+/* Writes an element's symbol. */
+void ur_element_symbol(int element, char symbol[4]);
+
+/* NULL in a build without RDKit. */
+const char *ur_rdkit_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+/* Examples packed end to end, without padding, in the form that the ops read. */
+#ifndef UR_DATA_BATCH_H
+#define UR_DATA_BATCH_H
+
+#include "base/arena.h"
+#include "data/statistics.h"
+
+typedef struct ur_batch {
+    size_t n_examples, n_tokens, n_pairs, longest;
+    int64_t *offsets, *pair_offsets; /* [n_examples + 1] */
+    int32_t *categories;             /* [n_tokens, tokens.count]: rows of the joint table */
+    float *reals;                    /* [n_tokens, n_reals], standardised */
+    int32_t *pairs;                  /* [n_pairs, pairs.count]: rows of the joint table */
+    uint32_t *token_keys;            /* for dropout */
+} ur_batch;
+
+/* Dropout keys come from `key` and each example's identity, so not from its place in the batch.
+ * False if the arena runs out of memory. */
+bool ur_batch_pack(ur_batch *batch, ur_examples examples, const ur_schema *schema,
+                   const ur_input_statistics *statistics, uint64_t key, ur_arena *arena);
+
+/* The examples' scaled labels, [examples, targets], or NULL. */
+float *ur_batch_labels(ur_examples examples, const ur_targets *targets, ur_arena *arena);
+
+#endif

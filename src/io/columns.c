@@ -1,0 +1,226 @@
+#include "io/columns.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "chem/shim.h"
+#include "io/labels.h"
+
+enum { LIST_SIZE = 600, SAMPLE_ROWS = 20 };
+
+static void list_column(char *list, const ur_table *table, size_t column) {
+    ur_append(list, LIST_SIZE, "%s'%s'", *list ? ", " : "", table->header->cells[column]);
+}
+
+static void list_all(char *list, const ur_table *table) {
+    for (size_t c = 0; c < UR_MIN(table->header->n_cells, LIST_SIZE); c++) {
+        list_column(list, table, c);
+    }
+}
+
+static size_t find_column(const ur_table *table, const char *name, size_t *n_matches) {
+    size_t found = UR_NO_COLUMN;
+    *n_matches = 0;
+    for (int exact = 1; exact >= 0 && *n_matches == 0; exact--) {
+        for (size_t c = 0; c < table->header->n_cells; c++) {
+            const char *cell = table->header->cells[c];
+            if (exact ? strcmp(cell, name) == 0 : ur_same_word(cell, name)) {
+                found = UR_MIN(found, c);
+                ++*n_matches;
+            }
+        }
+    }
+    return found;
+}
+
+size_t ur_column_named(const ur_table *table, const char *name) {
+    size_t n_matches = 0;
+    return find_column(table, name, &n_matches);
+}
+
+urpe_status ur_column_require(const ur_table *table, const char *name, size_t *out,
+                              urpe_error *err) {
+    size_t n_matches = 0;
+    *out = find_column(table, name, &n_matches);
+    if (n_matches == 1) {
+        return URPE_OK;
+    }
+    char list[LIST_SIZE] = "";
+    list_all(list, table);
+    return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: %s named '%s'; the columns are %s",
+                   table->lines.name, table->header->line,
+                   n_matches ? "more than one column is" : "no column is", name, list);
+}
+
+static bool is_smiles(const char *text) {
+    ur_molecule molecule;
+    bool parsed = ur_molecule_parse(text, UR_SMILES, &molecule, NULL) == URPE_OK;
+    ur_molecule_free(&molecule);
+    return parsed;
+}
+
+static bool holds_smiles(const ur_rows *rows, size_t column) {
+    size_t n_filled = 0;
+    size_t n_parsed = 0;
+    for (size_t r = 0; r < UR_MIN(rows->count, SAMPLE_ROWS); r++) {
+        const char *cell = ur_cell(rows->items[r], column);
+        double number = 0;
+        n_filled += *cell != '\0';
+        n_parsed += *cell && !ur_parse_number(cell, '.', &number) && is_smiles(cell);
+    }
+    return n_parsed > 0 && 2 * n_parsed >= n_filled;
+}
+
+static urpe_status detect_smiles(const ur_table *table, const ur_rows *rows, size_t *out,
+                                 urpe_error *err) {
+    const ur_row *header = table->header;
+    char list[LIST_SIZE] = "";
+    size_t n_found = 0;
+    for (int by_name = 1; by_name >= 0 && n_found == 0; by_name--) {
+        for (size_t c = 0; c < header->n_cells; c++) {
+            if ((!by_name || strcasestr(header->cells[c], "smiles")) &&
+                (rows->count ? holds_smiles(rows, c) : is_smiles(header->cells[c]))) {
+                list_column(list, table, c);
+                *out = c;
+                n_found++;
+            }
+        }
+    }
+    if (n_found == 1 && is_smiles(header->cells[*out])) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s:%zu: '%s' is a molecule, not a column's name; add a header row, or use "
+                       "--format smi for a plain list",
+                       table->lines.name, header->line, header->cells[*out]);
+    }
+    if (n_found == 0) {
+        list_all(list, table);
+    }
+    if (n_found != 1) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s: %s; choose with --smiles-columns from %s",
+                       table->lines.name,
+                       n_found ? "several columns hold SMILES" : "found no column of SMILES", list);
+    }
+    return URPE_OK;
+}
+
+urpe_status ur_smiles_column(const ur_table *table, const ur_rows *rows, const char *required,
+                             size_t *out, urpe_error *err) {
+    *out = UR_NO_COLUMN;
+    if (table->format == &ur_sdf_format) {
+        return URPE_OK;
+    }
+    if (required) {
+        return ur_column_require(table, required, out, err);
+    }
+    const char *names[] = {table->known_column, "smiles"};
+    for (size_t i = 0; i < UR_COUNT(names); i++) {
+        if (names[i] && ur_column_named(table, names[i]) != UR_NO_COLUMN) {
+            return ur_column_require(table, names[i], out, err);
+        }
+    }
+    return detect_smiles(table, rows, out, err);
+}
+
+static urpe_status add_column(const ur_table *table, size_t column, ur_targets *targets,
+                              urpe_error *err) {
+    const char *name = table->header->cells[column];
+    for (size_t t = 0; t < targets->count; t++) {
+        if (strcmp(targets->items[t].name, name) == 0) {
+            return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: the target '%s' appears twice",
+                           table->lines.name, table->header->line, name);
+        }
+    }
+    return ur_targets_add(targets, name, err);
+}
+
+static urpe_status add_listed(const ur_table *table, const char *list, ur_targets *targets,
+                              urpe_error *err) {
+    while (*list) {
+        /* A name may itself hold commas, so the longest one that is a column is taken. */
+        char *name = strdup(list);
+        if (!name) {
+            return ur_fail_memory(err);
+        }
+        while (ur_column_named(table, name) == UR_NO_COLUMN && strrchr(name, ',')) {
+            *strrchr(name, ',') = '\0';
+        }
+        size_t column = 0;
+        urpe_status status = ur_column_require(table, name, &column, err);
+        list += strlen(name);
+        list += *list == ',';
+        free(name);
+        UR_TRY(status);
+        UR_TRY(add_column(table, column, targets, err));
+    }
+    return URPE_OK;
+}
+
+/* Row numbers and compound numbers are numeric, but no targets. */
+static bool names_an_identifier(const char *name) {
+    static const char *const words[] = {"",    "id",    "idx", "index", "name", "num",        "no",
+                                        "no.", "#",     "row", "cid",   "cas",  "unnamed: 0", "number",
+                                        "nr",  "molid", NULL};
+    size_t length = strlen(name);
+    return ur_word_index(name, words) >= 0 || (length > 3 && strchr("_ -.", name[length - 3]) &&
+                                               strcasecmp(name + length - 2, "id") == 0);
+}
+
+typedef enum column_kind { EMPTY, TEXT, BINARY, NUMERIC } column_kind;
+
+/* By the majority, so that one mistyped label is reported and doesn't hide its column. */
+static column_kind kind_of(const ur_rows *rows, size_t column) {
+    size_t counts[NUMERIC + 1] = {0};
+    for (size_t r = 0; r < rows->count; r++) {
+        const char *cell = ur_cell(rows->items[r], column);
+        double value = 0;
+        cell += strspn(cell, "<>=~");
+        if (!ur_parse_label(cell, '.', &value) && !ur_parse_label(cell, ',', &value)) {
+            counts[TEXT]++;
+        } else if (!isnan(value)) {
+            counts[value == 0 || value == 1 ? BINARY : NUMERIC]++;
+        }
+    }
+    if (counts[TEXT] > counts[BINARY] + counts[NUMERIC]) {
+        return TEXT;
+    }
+    return counts[NUMERIC] ? NUMERIC : (counts[BINARY] ? BINARY : EMPTY);
+}
+
+urpe_status ur_choose_targets(const ur_table *table, const ur_rows *rows, const char *list,
+                              size_t smiles_column, size_t split_column, ur_targets *targets,
+                              urpe_error *err) {
+    if (list && *list) {
+        return add_listed(table, list, targets, err);
+    }
+    char names[LIST_SIZE] = "";
+    size_t counts[NUMERIC + 1] = {0};
+    for (size_t c = 0; c < table->header->n_cells; c++) {
+        if (c == smiles_column || c == split_column) {
+            continue;
+        }
+        column_kind kind = kind_of(rows, c);
+        kind = kind != EMPTY && names_an_identifier(table->header->cells[c]) ? TEXT : kind;
+        counts[kind]++;
+        if (kind >= BINARY) {
+            UR_TRY(add_column(table, c, targets, err));
+            list_column(names, table, c);
+        }
+    }
+    if (targets->count == 0) {
+        list_all(names, table);
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s: found no numeric column to predict; choose with --target-columns from %s",
+                       table->lines.name, names);
+    }
+    /* Several are taken if they are all classes, or all measurements with nothing beside them. */
+    if (targets->count > 1 && counts[NUMERIC] > 0 && counts[TEXT] + counts[BINARY] > 0) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s: several columns are numeric; choose with --target-columns from %s",
+                       table->lines.name, names);
+    }
+    return URPE_OK;
+}

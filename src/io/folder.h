@@ -1,0 +1,12 @@
+#ifndef UR_IO_FOLDER_H
+#define UR_IO_FOLDER_H
+
+#include "data/dataset.h"
+
+bool ur_is_folder(const char *path);
+
+/* The paths of the folder's train, valid and test files; NULL for one that it lacks. Release them
+ * with free(), also on failure. */
+urpe_status ur_folder_parts(const char *folder, char *paths[UR_PARTS], urpe_error *err);
+
+#endif

@@ -1,0 +1,83 @@
+#include "io/labels.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+bool ur_parse_label(const char *cell, char point, double *out) {
+    static const char *const missing[] = {"",     "na",   "n/a", "#n/a", "nan",  "<na>", "null",
+                                          "none", "n.a.", "nd",  "n.d.", "-",    "--",   "?",
+                                          ".",    "\xE2\x80\x93", "\xE2\x80\x94", NULL};
+    static const char *const truths[] = {"false", "true", "no", "yes", "inactive", "active", NULL};
+    if (ur_parse_number(cell, point, out)) {
+        return true;
+    }
+    int truth = ur_word_index(cell, truths);
+    *out = truth >= 0 ? (double)(truth % 2) : NAN;
+    return truth >= 0 || ur_word_index(cell, missing) >= 0;
+}
+
+/* As in "12,345". */
+static bool could_group_thousands(const char *cell) {
+    cell += strspn(cell, "+- ");
+    size_t before = strspn(cell, "0123456789");
+    return before >= 1 && before <= 3 && cell[0] != '0' && cell[before] == ',' &&
+           strspn(cell + before + 1, "0123456789") == 3 && ur_trim(cell + before + 4).length == 0;
+}
+
+urpe_status ur_decimal_mark(const ur_table *table, const ur_rows *rows, const size_t *columns,
+                            size_t n_columns, char *out, urpe_error *err) {
+    size_t n_points = 0;
+    size_t n_commas = 0;
+    bool certain = table->separator == ';';
+    const char *example = NULL;
+    size_t example_line = 0;
+    for (size_t r = 0; r < rows->count; r++) {
+        for (size_t c = 0; c < n_columns && !rows->items[r]->problem; c++) {
+            const char *cell = ur_cell(rows->items[r], columns[c]);
+            double value = 0;
+            n_points += strchr(cell, '.') && ur_parse_number(cell, '.', &value);
+            if (strchr(cell, ',') && ur_parse_number(cell, ',', &value)) {
+                certain |= !could_group_thousands(cell);
+                example_line = n_commas++ ? example_line : rows->items[r]->line;
+                example = example ? example : cell;
+            }
+        }
+    }
+    *out = n_commas > n_points ? ',' : '.';
+    if (*out == ',' && !certain) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s:%zu: the comma in '%s' may be a decimal mark or group thousands; write "
+                       "numbers with a decimal point and no grouping",
+                       table->lines.name, example_line, example);
+    }
+    return URPE_OK;
+}
+
+urpe_status ur_read_label(const ur_table *table, const ur_row *row, size_t column, char point,
+                          double *out, urpe_error *err) {
+    const char *cell = ur_cell(row, column);
+    if (ur_parse_label(cell, point, out)) {
+        return URPE_OK;
+    }
+    const char *fault = "is not a number; leave a missing label empty";
+    if (ur_parse_number(cell, point == '.' ? ',' : '.', out)) {
+        fault = point == '.' ? "has a comma, but the other labels have a decimal point"
+                             : "has a point, but the other labels have a decimal comma";
+    } else if (strpbrk(cell, "<>")) {
+        fault = "is a bound, not a number; give a value or leave it empty";
+    }
+    return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: '%.60s' in the column '%s' %s", table->lines.name,
+                   row->line, cell, table->header->cells[column], fault);
+}
+
+ur_part ur_parse_part(const char *word) {
+    static const char *const names[UR_PARTS][5] = {
+        {"train", "training"}, {"val", "valid", "validation", "dev"}, {"test", "testing"}};
+    ur_part part = 0;
+    while (part < UR_PARTS && ur_word_index(word, names[part]) < 0) {
+        part++;
+    }
+    return part;
+}

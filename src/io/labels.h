@@ -1,0 +1,22 @@
+/* Cells as labels. */
+#ifndef UR_IO_LABELS_H
+#define UR_IO_LABELS_H
+
+#include "data/dataset.h"
+#include "io/table.h"
+
+/* A number with the given decimal mark; 1 or 0 for words like "true"; NaN for words like "NA". */
+bool ur_parse_label(const char *cell, char point, double *out);
+
+/* The decimal mark of these columns. It is an error if a comma could as well group thousands. */
+urpe_status ur_decimal_mark(const ur_table *table, const ur_rows *rows, const size_t *columns,
+                            size_t n_columns, char *out, urpe_error *err);
+
+/* The error says where the cell is and what is wrong with it. */
+urpe_status ur_read_label(const ur_table *table, const ur_row *row, size_t column, char point,
+                          double *out, urpe_error *err);
+
+/* The part that a word such as "val" names, or UR_PARTS. */
+ur_part ur_parse_part(const char *word);
+
+#endif

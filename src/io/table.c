@@ -1,0 +1,122 @@
+#include "io/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+static const ur_table_format *const formats[] = {
+    [UR_FORMAT_AUTO] = &ur_csv_format, [UR_FORMAT_CSV] = &ur_csv_format,
+    [UR_FORMAT_TSV] = &ur_csv_format,  [UR_FORMAT_SMI] = &ur_smi_format,
+    [UR_FORMAT_SDF] = &ur_sdf_format,
+};
+
+const char *ur_cell(const ur_row *row, size_t column) {
+    return column < row->n_cells ? row->cells[column] : "";
+}
+
+urpe_status ur_rows_add(ur_rows *rows, ur_row *row, urpe_error *err) {
+    if (!ur_reserve(&rows->items, &rows->capacity, rows->count + 1, sizeof(ur_row *))) {
+        free(row);
+        return ur_fail_memory(err);
+    }
+    rows->items[rows->count++] = row;
+    return URPE_OK;
+}
+
+void ur_rows_free(ur_rows *rows) {
+    for (size_t i = 0; i < rows->count; i++) {
+        free(rows->items[i]);
+    }
+    free(rows->items);
+    *rows = (ur_rows){0};
+}
+
+static void store(ur_row_builder *builder, size_t at, const char *text, size_t length) {
+    if (builder->failed || !ur_reserve(&builder->text, &builder->capacity, at + length + 1, 1)) {
+        builder->failed = true;
+        return;
+    }
+    if (length > 0) {
+        memcpy(builder->text + at, text, length);
+    }
+    builder->text[at + length] = '\0';
+    builder->length = at + length + 1;
+}
+
+void ur_builder_cell(ur_row_builder *builder, const char *text, size_t length) {
+    store(builder, builder->length, text, length);
+    builder->n_cells++;
+}
+
+void ur_builder_append(ur_row_builder *builder, const char *text, size_t length) {
+    store(builder, builder->length - 1, text, length);
+}
+
+urpe_status ur_builder_finish(ur_row_builder *builder, size_t line, ur_row **out, urpe_error *err) {
+    size_t n_cells = builder->n_cells;
+    size_t length = builder->length;
+    builder->n_cells = builder->length = 0;
+    ur_row *row = *out =
+        builder->failed ? NULL : malloc(sizeof *row + n_cells * sizeof(char *) + length);
+    if (!row) {
+        return ur_fail_memory(err);
+    }
+    *row = (ur_row){.line = line, .n_cells = n_cells};
+    const char *text = n_cells ? memcpy(row->cells + n_cells, builder->text, length) : "";
+    for (size_t c = 0; c < n_cells; c++, text += strlen(text) + 1) {
+        row->cells[c] = text;
+    }
+    return URPE_OK;
+}
+
+static const ur_table_format *format_by_name(const char *path) {
+    for (size_t f = 0; f < UR_COUNT(formats); f++) {
+        for (size_t e = 0; e < UR_COUNT(formats[f]->extensions); e++) {
+            if (formats[f]->extensions[e] && ur_has_extension(path, formats[f]->extensions[e])) {
+                return formats[f];
+            }
+        }
+    }
+    return NULL;
+}
+
+bool ur_is_table_name(const char *path) {
+    return format_by_name(path) != NULL;
+}
+
+urpe_status ur_table_open(ur_table *table, const char *path, ur_format_id format,
+                          const char *known_column, urpe_error *err) {
+    const ur_table_format *named = format == UR_FORMAT_AUTO ? format_by_name(path) : NULL;
+    *table = (ur_table){
+        .path = path, .known_column = known_column, .format = named ? named : formats[format]};
+    UR_TRY(ur_lines_open(&table->lines, path, err));
+    UR_TRY(table->format->open(table, err));
+    if (!table->header) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s: the file is empty", table->lines.name);
+    }
+    return URPE_OK;
+}
+
+void ur_table_close(ur_table *table) {
+    if (table->format && table->format->close) {
+        table->format->close(table);
+    }
+    ur_lines_close(&table->lines);
+    free(table->builder.text);
+    free(table->header);
+    *table = (ur_table){0};
+}
+
+urpe_status ur_table_read(ur_table *table, ur_rows *rows, size_t limit, urpe_error *err) {
+    while (rows->count < limit) {
+        ur_row *row = NULL;
+        UR_TRY(table->format->next(table, &row, err));
+        if (!row) {
+            break;
+        }
+        UR_TRY(ur_rows_add(rows, row, err));
+    }
+    return URPE_OK;
+}

@@ -1,0 +1,40 @@
+/* Pieces that the model families share. `ur_declare_` adds parameters; `ur_apply_` runs them. */
+#ifndef UR_MODELS_BLOCKS_H
+#define UR_MODELS_BLOCKS_H
+
+#include "models/model.h"
+
+/* The parameters "<prefix><name>.weight" and "<prefix><name>.bias". */
+typedef struct ur_affine {
+    ur_param_id weight, bias;
+} ur_affine;
+
+ur_affine ur_declare_linear(ur_params *params, ur_group group, size_t in, size_t out,
+                            const char *prefix, const char *name);
+ur_affine ur_declare_norm(ur_params *params, size_t width, const char *prefix, const char *name);
+
+ur_tensor *ur_apply_linear(const ur_pass *pass, ur_affine linear, ur_tensor *x, ur_finish finish);
+ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x);
+
+/* Dropout on a tensor that has a row per token. */
+ur_dropout ur_token_dropout(const ur_pass *pass, double rate);
+
+/* A Transformer layer. */
+typedef struct ur_layer {
+    ur_affine attention_norm, qkv, out, feed_forward_norm, up, down;
+} ur_layer;
+
+ur_layer ur_declare_layer(ur_model *model, int number);
+
+/* A family's attention in the given layer: [tokens, 3 * width] to [tokens, width]. */
+typedef struct ur_attender {
+    ur_tensor *(*attend)(const ur_pass *pass, const void *state, int layer, ur_tensor *qkv);
+    const void *state;
+} ur_attender;
+
+/* All the layers, each x += attention(norm(x)); x += down(gelu(up(norm(x)))). Outside training it
+ * overwrites x. */
+ur_tensor *ur_apply_layers(const ur_pass *pass, const ur_layer *layers, ur_attender attender,
+                           ur_tensor *x);
+
+#endif

@@ -1,0 +1,170 @@
+#include "models/config.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "data/dataset.h"
+
+const char *const ur_metric_names[] = {"auto",    "rmse",     "mae",      "r2", "roc-auc",
+                                       "prc-auc", "accuracy", "log-loss", NULL};
+static const char *const families[] = {"graph", NULL};
+static const char *const optimizers[] = {"muon", "adamw", NULL};
+static const char *const poolings[] = {"sum", "mean", "both", NULL};
+static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", NULL};
+static const char *const switches[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
+
+#define KEY(name, type) #name, type, offsetof(ur_config, name)
+#define FILE_KEY(name, type) #name, type, offsetof(ur_config, files.name)
+
+const ur_key ur_keys[] = {
+    {KEY(model, UR_CHOICE), .choices = families},
+    {KEY(layers, UR_INTEGER), .low = 1, .high = 256},
+    {KEY(width, UR_INTEGER), .low = 1, .high = 16384},
+    {KEY(heads, UR_INTEGER), .low = 1, .high = 256},
+    {KEY(feed_forward, UR_INTEGER), .low = 0, .high = 65536},
+    {KEY(urpe, UR_SWITCH), .high = 1},
+    {KEY(pooling, UR_CHOICE), .choices = poolings},
+    {KEY(dropout, UR_REAL), .low = 0, .high = 0.9},
+    {KEY(attention_dropout, UR_REAL), .low = 0, .high = 0.9},
+    {KEY(task, UR_CHOICE), .choices = ur_task_names},
+    {KEY(metric, UR_CHOICE), .choices = ur_metric_names},
+    {KEY(optimizer, UR_CHOICE), .choices = optimizers},
+    {KEY(epochs, UR_INTEGER), .low = 0, .high = 1e6},
+    {KEY(max_seconds, UR_REAL), .low = 0, .high = 1e9},
+    {KEY(batch_size, UR_INTEGER), .low = 1, .high = 1e6},
+    {KEY(seed, UR_INTEGER), .low = 0, .high = INT_MAX},
+    {KEY(learning_rate, UR_REAL), .low = 0, .high = 1e30},
+    {KEY(table_rate, UR_REAL), .low = 0, .high = 1e4},
+    {KEY(weight_decay, UR_REAL), .low = 0, .high = 100},
+    {KEY(warmup, UR_REAL), .low = 0, .high = 0.99},
+    {KEY(clip, UR_REAL), .low = 0, .high = 1e9},
+    {KEY(averaging, UR_REAL), .low = 0, .high = 1},
+    {FILE_KEY(format, UR_CHOICE), .choices = formats},
+    {FILE_KEY(smiles_columns, UR_TEXT), .choices = NULL},
+    {FILE_KEY(target_columns, UR_TEXT), .choices = NULL},
+    {FILE_KEY(splits_column, UR_TEXT), .choices = NULL},
+    {FILE_KEY(strict, UR_SWITCH), .high = 1},
+    {FILE_KEY(verbatim, UR_SWITCH), .high = 1},
+    {.name = NULL},
+};
+
+static const struct {
+    const char *name;
+    ur_config config;
+} presets[] = {
+    {"graph",
+     {.model = UR_FAMILY_GRAPH,
+      .layers = 6,
+      .width = 64,
+      .heads = 8,
+      .urpe = true,
+      .batch_size = 32,
+      .learning_rate = 2e-3,
+      .table_rate = 10,
+      .weight_decay = 0.1,
+      .warmup = 0.05,
+      .clip = 1}},
+};
+
+urpe_status ur_key_find(const char *name, const ur_key **out, urpe_error *err) {
+    char spelt[64];
+    snprintf(spelt, sizeof spelt, "%s", name);
+    for (char *dash = spelt; (dash = strchr(dash, '-'));) {
+        *dash = '_';
+    }
+    *out = ur_keys;
+    for (const ur_key *key = ur_keys; key->name; key++) {
+        if (ur_same_word(spelt, key->name)) {
+            *out = key;
+            return URPE_OK;
+        }
+        if (ur_edit_distance(spelt, key->name) < ur_edit_distance(spelt, (*out)->name)) {
+            *out = key;
+        }
+    }
+    return ur_fail(err, URPE_ERR_ARGUMENT, "unknown setting '%s'; the nearest is '%s'", name,
+                   (*out)->name);
+}
+
+bool ur_key_is_stored(const ur_key *key) {
+    return key->offset < offsetof(ur_config, files);
+}
+
+double ur_config_number(const ur_config *config, const ur_key *key) {
+    const void *field = (const char *)config + key->offset;
+    return key->type == UR_REAL ? *(const double *)field : *(const int *)field;
+}
+
+urpe_status ur_config_set_number(ur_config *config, const ur_key *key, double value,
+                                 urpe_error *err) {
+    bool whole = key->type != UR_REAL;
+    if (key->type != UR_CHOICE &&
+        (!(value >= key->low && value <= key->high) || (whole && value != floor(value)))) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "%s must be a %snumber from %.10g to %.10g, not %.10g",
+                       key->name, whole ? "whole " : "", key->low, key->high, value);
+    }
+    void *field = (char *)config + key->offset;
+    if (whole) {
+        *(int *)field = (int)value;
+    } else {
+        *(double *)field = value;
+    }
+    return URPE_OK;
+}
+
+static urpe_status set_choice(ur_config *config, const ur_key *key, const char *value,
+                              urpe_error *err) {
+    bool is_switch = key->type == UR_SWITCH;
+    const char *const *choices = is_switch ? switches : key->choices;
+    int choice = ur_word_index(value, choices);
+    if (choice >= 0) {
+        return ur_config_set_number(config, key, is_switch ? choice % 2 : choice, err);
+    }
+    char list[256] = "";
+    for (int i = 0; choices[i] && !(is_switch && i == 2); i++) {
+        ur_append(list, sizeof list, "%s%s", i ? ", " : "", choices[i]);
+    }
+    return ur_fail(err, URPE_ERR_ARGUMENT, "%s can't be '%s'; choose from: %s", key->name, value,
+                   list);
+}
+
+urpe_status ur_config_set(ur_config *config, const char *name, const char *value, urpe_error *err) {
+    const ur_key *key = NULL;
+    UR_TRY(ur_key_find(name, &key, err));
+    if (key->type == UR_TEXT) {
+        memcpy((char *)config + key->offset, &value, sizeof value);
+        return URPE_OK;
+    }
+    if (key->type == UR_SWITCH || key->type == UR_CHOICE) {
+        return set_choice(config, key, value, err);
+    }
+    double number = 0;
+    if (!ur_parse_number(value, '.', &number)) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "%s must be a number, not '%s'", key->name, value);
+    }
+    return ur_config_set_number(config, key, number, err);
+}
+
+urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err) {
+    char list[512] = "";
+    for (size_t i = 0; i < UR_COUNT(presets); i++) {
+        if (ur_same_word(name, presets[i].name)) {
+            *config = presets[i].config;
+            return URPE_OK;
+        }
+        ur_append(list, sizeof list, "%s%s", i ? ", " : "", presets[i].name);
+    }
+    return ur_fail(err, URPE_ERR_ARGUMENT, "unknown preset '%s'; choose from: %s", name, list);
+}
+
+urpe_status ur_config_check(const ur_config *config, urpe_error *err) {
+    if (config->width % config->heads != 0) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "width (%d) must be a multiple of heads (%d)",
+                       config->width, config->heads);
+    }
+    return URPE_OK;
+}

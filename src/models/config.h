@@ -1,0 +1,84 @@
+/* Every setting, with one table that names, checks and prints them. docs/settings.md lists them. */
+#ifndef UR_MODELS_CONFIG_H
+#define UR_MODELS_CONFIG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "urpe/status.h"
+
+typedef enum ur_metric {
+    UR_METRIC_AUTO,
+    UR_RMSE,
+    UR_MAE,
+    UR_R2,
+    UR_ROC_AUC,
+    UR_PRC_AUC,
+    UR_ACCURACY,
+    UR_LOG_LOSS,
+    UR_METRICS
+} ur_metric;
+
+extern const char *const ur_metric_names[]; /* NULL-terminated */
+
+typedef enum ur_family_id { UR_FAMILY_GRAPH } ur_family_id;
+typedef enum ur_optimizer_id { UR_MUON, UR_ADAMW } ur_optimizer_id;
+typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN, UR_POOL_BOTH } ur_pooling;
+typedef enum ur_format_id { UR_FORMAT_AUTO, UR_FORMAT_CSV, UR_FORMAT_TSV, UR_FORMAT_SMI, UR_FORMAT_SDF } ur_format_id;
+
+/* How files are read and written; not part of a model. The strings are borrowed, or NULL. */
+typedef struct ur_file_options {
+    int format; /* ur_format_id */
+    const char *smiles_columns, *target_columns, *splits_column;
+    int strict, verbatim;
+} ur_file_options;
+
+typedef struct ur_config {
+    int model; /* ur_family_id */
+    int layers, width, heads, feed_forward, urpe;
+    int pooling; /* ur_pooling */
+    double dropout, attention_dropout;
+
+    int task;      /* ur_task */
+    int metric;    /* ur_metric */
+    int optimizer; /* ur_optimizer_id */
+    int epochs, batch_size, seed;
+    double max_seconds, learning_rate, table_rate, weight_decay, warmup, clip, averaging;
+
+    ur_file_options files;
+} ur_config;
+
+typedef enum ur_key_type { UR_INTEGER, UR_REAL, UR_SWITCH, UR_CHOICE, UR_TEXT } ur_key_type;
+
+typedef struct ur_key {
+    const char *name;
+    ur_key_type type;
+    size_t offset; /* in ur_config, of an int, a double or a string */
+    double low, high;
+    const char *const *choices;
+} ur_key;
+
+extern const ur_key ur_keys[]; /* ends with a NULL name */
+
+/* The key of that name, in which '-' may stand for '_'. The error names the nearest. */
+urpe_status ur_key_find(const char *name, const ur_key **out, urpe_error *err);
+
+/* Whether the key describes a model and so goes into its file. */
+bool ur_key_is_stored(const ur_key *key);
+
+/* A text value is borrowed. */
+urpe_status ur_config_set(ur_config *config, const char *name, const char *value, urpe_error *err);
+
+/* The value of any key but a text: a choice as its number, a switch as 0 or 1. */
+double ur_config_number(const ur_config *config, const ur_key *key);
+
+/* For values that don't come as text. A choice is given by its number. */
+urpe_status ur_config_set_number(ur_config *config, const ur_key *key, double value,
+                                 urpe_error *err);
+
+urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err);
+
+/* Checks what involves several keys. */
+urpe_status ur_config_check(const ur_config *config, urpe_error *err);
+
+#endif

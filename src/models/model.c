@@ -1,0 +1,121 @@
+#include "models/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+static const ur_family *const families[] = {[UR_FAMILY_GRAPH] = &ur_graph_family};
+
+static urpe_status declare(ur_model *model, const ur_targets *targets, urpe_error *err) {
+    UR_TRY(ur_targets_copy(&model->targets, targets, err));
+    model->layout = calloc(1, model->family->layout_size(&model->config));
+    if (!model->layout) {
+        return ur_fail_memory(err);
+    }
+    model->family->declare(model);
+    ur_params_place(&model->params);
+    return model->params.failed ? ur_fail_memory(err) : URPE_OK;
+}
+
+urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
+                            const ur_targets *targets, ur_model **out, urpe_error *err) {
+    *out = NULL;
+    UR_TRY(ur_config_check(config, err));
+    ur_model *model = calloc(1, sizeof *model);
+    if (!model) {
+        return ur_fail_memory(err);
+    }
+    *model = (ur_model){.config = *config, .family = families[config->model], .schema = *schema};
+    model->config.files = (ur_file_options){0};
+    if (config->feed_forward == 0) {
+        model->config.feed_forward = 2 * config->width;
+    }
+    urpe_status status = declare(model, targets, err);
+    if (status != URPE_OK) {
+        ur_model_free(model);
+        return status;
+    }
+    *out = model;
+    return URPE_OK;
+}
+
+urpe_status ur_model_allocate(ur_model *model, urpe_error *err) {
+    size_t bytes = ur_size_product(ur_model_length(model), sizeof(float));
+    size_t n_statistics = ur_input_statistics_size(&model->schema);
+    model->weights = ur_host_allocator.allocate(bytes);
+    model->inputs.counts = ur_calloc(n_statistics, sizeof(float));
+    if (!model->weights || !model->inputs.counts) {
+        return ur_fail(err, URPE_ERR_MEMORY, "out of memory for a model of %zu parameters",
+                       ur_params_total(&model->params));
+    }
+    memset(model->weights, 0, bytes);
+    model->inputs.scale = model->inputs.counts + n_statistics - model->schema.n_reals;
+    model->inputs.mean = model->inputs.scale - model->schema.n_reals;
+    return URPE_OK;
+}
+
+urpe_status ur_model_initialise(ur_model *model, ur_examples train, urpe_error *err) {
+    UR_TRY(ur_model_allocate(model, err));
+    ur_input_statistics_measure(&model->inputs, &model->schema, train);
+    ur_params_initialise(&model->params, model->weights, (uint64_t)model->config.seed);
+    if (model->family->initialise) {
+        model->family->initialise(model);
+    }
+    return URPE_OK;
+}
+
+void ur_model_free(ur_model *model) {
+    if (!model) {
+        return;
+    }
+    ur_targets_free(&model->targets);
+    free(model->params.items);
+    free(model->layout);
+    ur_host_allocator.release(model->weights);
+    free(model->inputs.counts);
+    free(model->input_name);
+    free(model->record);
+    free(model);
+}
+
+size_t ur_model_length(const ur_model *model) {
+    return model->params.group_start[UR_GROUPS];
+}
+
+float *ur_model_values(const ur_model *model, ur_param_id id) {
+    return model->weights + model->params.items[id - 1].offset;
+}
+
+ur_tensor *ur_model_forward(const ur_model *model, ur_tape *tape, const float *weights, float *grad,
+                            ur_examples examples, uint64_t dropout_key) {
+    const ur_schema *schema = &model->schema;
+    ur_batch b;
+    if (!ur_batch_pack(&b, examples, schema, &model->inputs, dropout_key, &tape->host)) {
+        tape->failed = true;
+        return NULL;
+    }
+    ur_pass pass = {.tape = tape, .model = model, .weights = weights, .grad = grad};
+    pass.n_tokens = b.n_tokens;
+    pass.n_pairs = b.n_pairs;
+    pass.segments = (ur_segments){.count = b.n_examples, .longest = b.longest};
+    pass.segments.offsets = ur_tape_upload(tape, b.offsets, b.n_examples + 1, sizeof(int64_t));
+    pass.segments.pair_offsets =
+        ur_tape_upload(tape, b.pair_offsets, b.n_examples + 1, sizeof(int64_t));
+    pass.categories =
+        ur_tape_upload(tape, b.categories, b.n_tokens * schema->tokens.count, sizeof(int32_t));
+    pass.pairs = ur_tape_upload(tape, b.pairs, b.n_pairs * schema->pairs.count, sizeof(int32_t));
+    pass.reals = ur_tape_upload(tape, b.reals, b.n_tokens * schema->n_reals, sizeof(float));
+    pass.token_keys = ur_tape_upload(tape, b.token_keys, b.n_tokens, sizeof(uint32_t));
+    return model->family->forward(&pass);
+}
+
+ur_tensor *ur_pass_param(const ur_pass *pass, ur_param_id id) {
+    if (id == 0) {
+        return NULL;
+    }
+    const ur_param *param = &pass->model->params.items[id - 1];
+    return ur_tape_leaf(pass->tape, pass->weights + param->offset,
+                        pass->grad ? pass->grad + param->offset : NULL, UR_MAX(param->rows, 1),
+                        param->cols);
+}

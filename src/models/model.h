@@ -1,0 +1,74 @@
+/* A model: its settings, what it reads and predicts, and its weights, all in host memory. */
+#ifndef UR_MODELS_MODEL_H
+#define UR_MODELS_MODEL_H
+
+#include "data/batch.h"
+#include "models/config.h"
+#include "models/params.h"
+#include "ops/ops.h"
+
+typedef struct ur_model ur_model;
+
+/* One forward pass over a batch. All pointers but the first two are device pointers. */
+typedef struct ur_pass {
+    ur_tape *tape;
+    const ur_model *model;
+    const float *weights;
+    float *grad; /* NULL outside training */
+    ur_segments segments;
+    size_t n_tokens, n_pairs;
+    const int32_t *categories, *pairs;
+    const float *reals;
+    const uint32_t *token_keys;
+} ur_pass;
+
+typedef struct ur_family {
+    size_t (*layout_size)(const ur_config *config);
+    /* Adds the parameters and notes their ids in the zeroed model->layout. */
+    void (*declare)(ur_model *model);
+    /* Optional. Sets starting values that no ur_start describes. */
+    void (*initialise)(ur_model *model);
+    /* The outputs, before any scaling or sigmoid; NULL if the tape has failed. */
+    ur_tensor *(*forward)(const ur_pass *pass);
+} ur_family;
+
+extern const ur_family ur_graph_family;
+
+struct ur_model {
+    ur_config config;
+    const ur_family *family;
+    ur_schema schema;
+    ur_targets targets;
+    ur_params params;
+    void *layout;
+    float *weights;
+    ur_input_statistics inputs;
+    char *input_name; /* optional: the column that training read */
+    char *record;     /* optional: JSON that says how training went */
+};
+
+/* The parameters are declared, but `weights` and `inputs` are NULL. */
+urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
+                            const ur_targets *targets, ur_model **out, urpe_error *err);
+
+/* Gives it zeroed weights and input statistics. */
+urpe_status ur_model_allocate(ur_model *model, urpe_error *err);
+
+/* Allocates, measures the inputs and draws the starting weights. */
+urpe_status ur_model_initialise(ur_model *model, ur_examples train, urpe_error *err);
+
+void ur_model_free(ur_model *model);
+
+/* The length of `weights`. */
+size_t ur_model_length(const ur_model *model);
+
+float *ur_model_values(const ur_model *model, ur_param_id id);
+
+/* Packs the examples and runs the family's forward pass with the given device weights. */
+ur_tensor *ur_model_forward(const ur_model *model, ur_tape *tape, const float *weights, float *grad,
+                            ur_examples examples, uint64_t dropout_key);
+
+/* A parameter as a tensor of this pass; NULL for id 0. */
+ur_tensor *ur_pass_param(const ur_pass *pass, ur_param_id id);
+
+#endif

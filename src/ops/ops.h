@@ -1,0 +1,46 @@
+/* The differentiable ops. backend.h gives their formulas. Pointers are device pointers. */
+#ifndef UR_OPS_OPS_H
+#define UR_OPS_OPS_H
+
+#include "ops/tape.h"
+
+/* Applied to an op's result z: dropout(activation(z)) + residual. */
+typedef struct ur_finish {
+    ur_activation activation;
+    ur_dropout dropout;
+    ur_tensor *residual; /* optional */
+} ur_finish;
+
+/* finish(x) */
+ur_tensor *ur_map(ur_tape *tape, ur_tensor *x, ur_finish finish);
+
+/* finish(x weight' + bias), for x [rows, in], weight [out, in] and an optional bias [1, out]. */
+ur_tensor *ur_linear(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *bias,
+                     ur_finish finish);
+
+ur_tensor *ur_layer_norm(ur_tape *tape, ur_tensor *x, ur_tensor *gain, ur_tensor *bias);
+
+/* Row r is the sum of the table's rows index[r, 0] to index[r, n_fields - 1]. */
+ur_tensor *ur_embed(ur_tape *tape, ur_tensor *table, const int32_t *index, size_t rows,
+                    size_t n_fields);
+
+/* How the rows of a packed tensor divide into examples. */
+typedef struct ur_segments {
+    size_t count, longest;
+    const int64_t *offsets;      /* [count + 1] */
+    const int64_t *pair_offsets; /* [count + 1]: the running sum of the squared lengths */
+} ur_segments;
+
+/* One row per example: scale times the sum or the mean of its rows. */
+ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, bool mean,
+                   float scale);
+
+/* qkv is [tokens, 3 * width]; bias and the optional gate are [pairs, heads]. */
+ur_tensor *ur_pair_attention(ur_tape *tape, ur_tensor *qkv, ur_tensor *bias, ur_tensor *gate,
+                             const ur_segments *segments, ur_dropout dropout);
+
+/* Each row's loss, [rows, 1]. Gives x the gradient of scale times their sum. */
+ur_tensor *ur_loss(ur_tape *tape, ur_tensor *x, const float *labels, ur_loss_kind kind,
+                   float scale);
+
+#endif

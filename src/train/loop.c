@@ -1,0 +1,197 @@
+#include "train/loop.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "base/sizes.h"
+#include "train/optimizer.h"
+
+enum { SHUFFLE_STREAM, DROPOUT_STREAM };
+
+typedef struct trainer {
+    ur_backend *be;
+    ur_model *model;
+    const ur_listener *listener;
+    ur_examples train, valid;
+    ur_runner *runner;
+    ur_optimizer *optimizer;
+    float *average; /* optional: a running average of the weights, which validation judges */
+    float *best;
+    size_t *order;
+    const ur_example **batch;
+    size_t step, steps_per_epoch;
+    double start, best_badness;
+    urpe_progress progress;
+    ur_fit_result *result;
+} trainer;
+
+static ur_loss_kind loss_kind(const ur_config *config) {
+    if (config->task == UR_CLASSIFICATION) {
+        return UR_LOSS_LOGISTIC;
+    }
+    return config->metric == UR_MAE ? UR_LOSS_ABSOLUTE : UR_LOSS_SQUARED;
+}
+
+/* How much of the schedule is over after this many steps, by epochs or time, whichever is more. */
+static double fraction_done(const trainer *t, double steps) {
+    const ur_config *config = &t->model->config;
+    double by_steps = config->epochs ? steps / ((double)t->steps_per_epoch * config->epochs) : 0;
+    double by_time = config->max_seconds > 0 ? (ur_now() - t->start) / config->max_seconds : 0;
+    return fmin(fmax(by_steps, by_time), 1);
+}
+
+/* Linear warm-up, then linear decay to zero. */
+static double learning_rate(const ur_config *config, double fraction) {
+    double decay = (1 - fraction) / (1 - config->warmup);
+    return config->learning_rate * (fraction < config->warmup ? fraction / config->warmup : decay);
+}
+
+static uint64_t stream_key(const trainer *t, uint64_t stream, uint64_t position) {
+    return ur_random_key(ur_random_key((uint64_t)t->model->config.seed, stream), position);
+}
+
+static urpe_status take_step(trainer *t, ur_examples batch, double *loss, urpe_error *err) {
+    const ur_config *config = &t->model->config;
+    double began = ur_now();
+    double rate = learning_rate(config, fraction_done(t, (double)t->step + 0.5));
+    UR_TRY(ur_runner_gradient(t->runner, batch, loss_kind(config),
+                              stream_key(t, DROPOUT_STREAM, t->step), loss, err));
+    if (!isfinite(*loss) ||
+        !ur_optimizer_step(t->optimizer, t->runner->weights, t->runner->grad, rate)) {
+        UR_TRY(ur_backend_finish(t->be, err));
+        return ur_fail(err, URPE_ERR_NUMERIC,
+                       "the loss turned NaN in epoch %d: try a lower learning_rate",
+                       t->progress.epoch);
+    }
+    t->step++;
+    if (t->average) {
+        /* The average spans the last `averaging` part of the steps so far. */
+        float weight = 1 / (1 + (float)config->averaging * (float)(t->step - 1));
+        t->be->run->blend(t->be, t->average, 1 - weight, t->runner->weights, weight,
+                          ur_model_length(t->model));
+    }
+    t->result->step_seconds += ur_now() - began;
+    t->result->n_examples += batch.count;
+    for (size_t e = 0; e < batch.count; e++) {
+        t->result->n_tokens += batch.items[e]->n_tokens;
+    }
+    return URPE_OK;
+}
+
+static urpe_status report(trainer *t, urpe_stage stage, urpe_error *err) {
+    t->progress.stage = stage;
+    t->progress.examples = t->result->n_examples;
+    t->progress.seconds = ur_now() - t->start;
+    return ur_report(t->listener, &t->progress, err);
+}
+
+static urpe_status run_epoch(trainer *t, urpe_error *err) {
+    size_t n = t->train.count;
+    size_t batch_size = (size_t)t->model->config.batch_size;
+    for (size_t i = 0; i < n; i++) {
+        t->order[i] = i;
+    }
+    ur_random random = {stream_key(t, SHUFFLE_STREAM, (uint64_t)t->progress.epoch), 0};
+    ur_random_shuffle(&random, t->order, n);
+    t->progress.metric = NULL;
+    double total = 0;
+    for (size_t done = 0; done < n && t->progress.fraction < 1;) {
+        ur_examples batch = {t->batch, UR_MIN(batch_size, n - done)};
+        for (size_t i = 0; i < batch.count; i++) {
+            t->batch[i] = t->train.items[t->order[done++]];
+        }
+        double loss = 0;
+        UR_TRY(take_step(t, batch, &loss, err));
+        total += loss * (double)batch.count;
+        t->progress.loss = total / (double)done;
+        t->progress.fraction = fraction_done(t, (double)t->step);
+        UR_TRY(report(t, URPE_STAGE_STEP, err));
+    }
+    return URPE_OK;
+}
+
+static urpe_status score_weights(trainer *t, float *weights, ur_examples examples,
+                                 ur_scores *scores, urpe_error *err) {
+    float *current = t->runner->weights;
+    t->runner->weights = weights;
+    urpe_status status = ur_score(t->runner, examples, scores, err);
+    t->runner->weights = current;
+    return status;
+}
+
+/* Keeps the epoch if it is the best so far. A tie goes to the later one. */
+static urpe_status judge_epoch(trainer *t, urpe_error *err) {
+    ur_fit_result *result = t->result;
+    float *weights = t->average ? t->average : t->runner->weights;
+    ur_scores scores;
+    UR_TRY(score_weights(t, weights, t->valid, &scores, err));
+    if (t->valid.count > 0 && isnan(scores.values[result->chosen_by])) {
+        ur_metric other = t->model->config.task == UR_REGRESSION ? UR_RMSE : UR_LOG_LOSS;
+        ur_warn(t->listener, "%s is undefined on the validation part, where %s; %s picks the epoch",
+                ur_metric_names[result->chosen_by], ur_metric_needs(result->chosen_by),
+                ur_metric_names[other]);
+        result->chosen_by = other;
+    }
+    if (!(scores.badness[result->chosen_by] > t->best_badness)) {
+        t->best_badness = scores.badness[result->chosen_by];
+        result->best_epoch = t->progress.epoch;
+        result->valid = scores;
+        t->be->run->copy(t->be, t->best, weights, ur_model_length(t->model) * sizeof(float));
+    }
+    t->progress.metric = t->valid.count > 0 ? ur_metric_names[result->chosen_by] : NULL;
+    t->progress.score = scores.values[result->chosen_by];
+    return report(t, URPE_STAGE_EPOCH, err);
+}
+
+static urpe_status run(trainer *t, ur_examples test, urpe_error *err) {
+    size_t length = ur_model_length(t->model);
+    UR_TRY(ur_runner_create(t->be, t->model, &t->runner, err));
+    UR_TRY(ur_optimizer_create(t->be, t->model, &t->optimizer, err));
+    t->order = ur_calloc(t->train.count, sizeof *t->order);
+    t->batch = ur_calloc(t->train.count, sizeof(const ur_example *));
+    t->best = ur_backend_zeros(t->be, length);
+    bool averaged = t->model->config.averaging > 0;
+    t->average = averaged ? ur_backend_zeros(t->be, length) : NULL;
+    if (!t->order || !t->batch || !t->best || (averaged && !t->average)) {
+        return ur_fail_memory(err);
+    }
+    t->start = ur_now();
+    while (t->progress.fraction < 1) {
+        t->result->epochs = ++t->progress.epoch;
+        UR_TRY(run_epoch(t, err));
+        UR_TRY(judge_epoch(t, err));
+    }
+    UR_TRY(score_weights(t, t->best, test, &t->result->test, err));
+    t->be->run->download(t->be, t->model->weights, t->best, length * sizeof(float));
+    for (size_t i = 0; i < length; i++) {
+        if (!isfinite(t->model->weights[i])) {
+            return ur_fail(err, URPE_ERR_NUMERIC, "the weights turned NaN: try a lower learning_rate");
+        }
+    }
+    return ur_backend_finish(t->be, err);
+}
+
+urpe_status ur_fit(ur_backend *be, ur_model *model, const ur_split *split,
+                   const ur_listener *listener, ur_fit_result *result, urpe_error *err) {
+    *result = (ur_fit_result){.chosen_by = model->config.metric};
+    trainer t = {
+        .be = be,
+        .model = model,
+        .listener = listener,
+        .train = split->parts[UR_TRAIN],
+        .valid = split->parts[UR_VALID],
+        .best_badness = INFINITY,
+        .progress = {.epochs = model->config.epochs},
+        .result = result,
+    };
+    t.steps_per_epoch = ur_ceil_div(t.train.count, (size_t)model->config.batch_size);
+    urpe_status status = run(&t, split->parts[UR_TEST], err);
+    be->run->allocator->release(t.average);
+    be->run->allocator->release(t.best);
+    free(t.order);
+    free(t.batch);
+    ur_optimizer_free(t.optimizer);
+    ur_runner_free(t.runner);
+    return status;
+}

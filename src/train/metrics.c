@@ -1,0 +1,147 @@
+#include "train/metrics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+
+bool ur_metric_suits(ur_metric metric, ur_task task) {
+    if (task == UR_REGRESSION) {
+        return metric == UR_RMSE || metric == UR_MAE || metric == UR_R2;
+    }
+    return metric == UR_ROC_AUC || metric == UR_PRC_AUC || metric == UR_ACCURACY ||
+           metric == UR_LOG_LOSS;
+}
+
+const char *ur_metric_needs(ur_metric metric) {
+    return metric == UR_R2 ? "all labels are the same" : "all labels are of one class";
+}
+
+static int highest_first(const void *a, const void *b) {
+    double x = ((const ur_outcome *)a)->prediction;
+    double y = ((const ur_outcome *)b)->prediction;
+    return (x < y) - (x > y);
+}
+
+/* The area under the ROC curve, or the average precision. Tied predictions form one point. */
+static double curve_area(ur_metric metric, ur_outcome *outcomes, size_t count) {
+    qsort(outcomes, count, sizeof *outcomes, highest_first);
+    double hits = 0;
+    double misses = 0;
+    double area = 0;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        double new_hits = 0;
+        do {
+            new_hits += outcomes[end++].label;
+        } while (end < count && outcomes[end].prediction == outcomes[begin].prediction);
+        double new_misses = (double)(end - begin) - new_hits;
+        area += metric == UR_ROC_AUC ? new_misses * (hits + new_hits / 2)
+                                     : new_hits * (hits + new_hits) / (double)end;
+        hits += new_hits;
+        misses += new_misses;
+    }
+    if (hits == 0 || misses == 0) {
+        return NAN;
+    }
+    return metric == UR_ROC_AUC ? area / (hits * misses) : area / hits;
+}
+
+static double term(ur_metric metric, ur_outcome o) {
+    const double least_chance = 1e-15;
+    switch (metric) {
+    case UR_MAE:
+        return fabs(o.prediction - o.label);
+    case UR_ACCURACY:
+        return (o.prediction >= 0.5) == (o.label == 1);
+    case UR_LOG_LOSS:
+        return -log(fmax(o.label == 1 ? o.prediction : 1 - o.prediction, least_chance));
+    default:
+        return (o.prediction - o.label) * (o.prediction - o.label);
+    }
+}
+
+static double label_variance(const ur_outcome *outcomes, size_t count) {
+    double mean = 0;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double step = outcomes[i].label - mean;
+        mean += step / (double)(i + 1);
+        squares += step * (outcomes[i].label - mean);
+    }
+    return squares / (double)count;
+}
+
+double ur_metric_value(ur_metric metric, ur_outcome *outcomes, size_t count) {
+    if (count == 0) {
+        return NAN;
+    }
+    if (metric == UR_ROC_AUC || metric == UR_PRC_AUC) {
+        return curve_area(metric, outcomes, count);
+    }
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean += term(metric, outcomes[i]) / (double)count;
+    }
+    if (metric == UR_R2) {
+        double variance = label_variance(outcomes, count);
+        return variance > 0 ? 1 - mean / variance : NAN;
+    }
+    return metric == UR_RMSE ? sqrt(mean) : mean;
+}
+
+static double badness(ur_metric metric, double value, const ur_target *target) {
+    if (metric == UR_RMSE || metric == UR_MAE) {
+        return target->scale > 0 ? value / target->scale : 0;
+    }
+    return metric == UR_LOG_LOSS ? value : -value;
+}
+
+static void score_predictions(const ur_targets *targets, ur_examples examples,
+                              const double *predictions, ur_outcome *outcomes, ur_scores *out) {
+    double defined[UR_METRICS] = {0};
+    *out = (ur_scores){0};
+    for (size_t t = 0; t < targets->count; t++) {
+        size_t count = 0;
+        for (size_t e = 0; e < examples.count; e++) {
+            double label = examples.items[e]->labels[t];
+            if (!isnan(label)) {
+                outcomes[count++] = (ur_outcome){predictions[e * targets->count + t], label};
+            }
+        }
+        for (ur_metric m = 0; m < UR_METRICS; m++) {
+            double value =
+                ur_metric_suits(m, targets->task) ? ur_metric_value(m, outcomes, count) : NAN;
+            if (!isnan(value)) {
+                defined[m]++;
+                out->values[m] += value;
+                out->badness[m] += badness(m, value, &targets->items[t]);
+            }
+        }
+    }
+    for (ur_metric m = 0; m < UR_METRICS; m++) {
+        out->values[m] = defined[m] > 0 ? out->values[m] / defined[m] : NAN;
+        out->badness[m] = defined[m] > 0 ? out->badness[m] / defined[m] : NAN;
+    }
+}
+
+urpe_status ur_score(ur_runner *runner, ur_examples examples, ur_scores *out, urpe_error *err) {
+    const ur_targets *targets = &runner->model->targets;
+    size_t count = ur_size_product(examples.count, targets->count);
+    double *predictions = ur_calloc(count, sizeof *predictions);
+    ur_outcome *outcomes = ur_calloc(examples.count, sizeof *outcomes);
+    urpe_status status = predictions && outcomes
+                             ? ur_runner_predict(runner, examples, predictions, err)
+                             : ur_fail_memory(err);
+    for (size_t i = 0; status == URPE_OK && i < count; i++) {
+        if (!isfinite(predictions[i])) {
+            status = ur_fail(err, URPE_ERR_NUMERIC,
+                             "the model's predictions are NaN: try a lower learning_rate");
+        }
+    }
+    if (status == URPE_OK) {
+        score_predictions(targets, examples, predictions, outcomes, out);
+    }
+    free(predictions);
+    free(outcomes);
+    return status;
+}

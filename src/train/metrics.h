@@ -1,0 +1,28 @@
+#ifndef UR_TRAIN_METRICS_H
+#define UR_TRAIN_METRICS_H
+
+#include "train/runner.h"
+
+/* Each metric is the mean over the targets for which it is defined, and NaN if there are none. */
+typedef struct ur_scores {
+    double values[UR_METRICS];
+    /* The same with errors in units of each target's spread, and signed so that lower is better. */
+    double badness[UR_METRICS];
+} ur_scores;
+
+bool ur_metric_suits(ur_metric metric, ur_task task);
+
+/* Why the metric can be undefined for labels that are present. */
+const char *ur_metric_needs(ur_metric metric);
+
+typedef struct ur_outcome {
+    double prediction, label;
+} ur_outcome;
+
+/* One metric for one target; NaN if it is undefined. Reorders the outcomes. */
+double ur_metric_value(ur_metric metric, ur_outcome *outcomes, size_t count);
+
+/* Predicts the examples and scores the predictions. */
+urpe_status ur_score(ur_runner *runner, ur_examples examples, ur_scores *out, urpe_error *err);
+
+#endif

@@ -1,0 +1,263 @@
+#include "train/runner.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+/* Past this many weights a gradient per thread costs more than it saves. */
+static const size_t largest_shared_model = (size_t)4 << 20;
+
+/* Tokens per pass: enough to pay for reading the weights, few enough to stay in cache. */
+static const size_t worker_tokens = 240, threaded_tokens = 4096, device_tokens = 65536;
+
+typedef struct ur_worker {
+    ur_backend *own_backend;
+    ur_tape tape;
+    float *grad;
+    size_t begin, end; /* its share of the examples */
+    double loss;
+    urpe_error error;
+} ur_worker;
+
+typedef struct assignment {
+    ur_examples examples;
+    ur_loss_kind kind;
+    float loss_scale;
+    uint64_t dropout_key;
+    double *out; /* NULL in training */
+} assignment;
+
+static bool shares_examples(const ur_runner *runner) {
+    return runner->backend->run->host_memory &&
+           ur_model_length(runner->model) <= largest_shared_model;
+}
+
+static urpe_status start_workers(ur_runner *runner, urpe_error *err) {
+    ur_backend *be = runner->backend;
+    size_t n_workers = shares_examples(runner) ? (size_t)be->n_threads : 1;
+    runner->workers = ur_calloc(n_workers, sizeof(ur_worker));
+    if (!runner->workers) {
+        return ur_fail_memory(err);
+    }
+    for (; runner->n_workers < n_workers; runner->n_workers++) {
+        ur_worker *worker = &runner->workers[runner->n_workers];
+        if (n_workers > 1) {
+            UR_TRY(ur_backend_create(be->run->name, 1, &worker->own_backend, err));
+        }
+        ur_tape_init(&worker->tape, n_workers > 1 ? worker->own_backend : be);
+    }
+    if (be->run->host_memory) {
+        runner->weights = runner->model->weights;
+        return URPE_OK;
+    }
+    size_t bytes = ur_model_length(runner->model) * sizeof(float);
+    runner->weights = be->run->allocator->allocate(bytes);
+    if (!runner->weights) {
+        return ur_fail_memory(err);
+    }
+    be->run->upload(be, runner->weights, runner->model->weights, bytes);
+    return ur_backend_finish(be, err);
+}
+
+urpe_status ur_runner_create(ur_backend *backend, const ur_model *model, ur_runner **out,
+                             urpe_error *err) {
+    ur_runner *runner = *out = calloc(1, sizeof *runner);
+    if (!runner) {
+        return ur_fail_memory(err);
+    }
+    *runner = (ur_runner){.backend = backend, .model = model};
+    urpe_status status = start_workers(runner, err);
+    if (status != URPE_OK) {
+        ur_runner_free(runner);
+        *out = NULL;
+    }
+    return status;
+}
+
+void ur_runner_free(ur_runner *runner) {
+    if (!runner) {
+        return;
+    }
+    const ur_kernels *run = runner->backend->run;
+    for (size_t w = 0; w < runner->n_workers; w++) {
+        ur_tape_free(&runner->workers[w].tape);
+        run->allocator->release(runner->workers[w].grad);
+        ur_backend_free(runner->workers[w].own_backend);
+    }
+    if (!run->host_memory) {
+        run->allocator->release(runner->weights);
+    }
+    free(runner->workers);
+    free(runner);
+}
+
+/* The tensor's values on the host, or NULL. */
+static const float *fetch(ur_tape *tape, const ur_tensor *x) {
+    if (!x || tape->backend->run->host_memory) {
+        return x ? x->data : NULL;
+    }
+    float *values = ur_tape_host(tape, x->rows * x->cols, sizeof(float));
+    if (values) {
+        tape->backend->run->download(tape->backend, values, x->data,
+                                     x->rows * x->cols * sizeof(float));
+    }
+    return values;
+}
+
+static void learn(const ur_runner *runner, ur_worker *worker, const assignment *job, ur_examples part) {
+    const ur_model *model = runner->model;
+    ur_tape *tape = &worker->tape;
+    const float *labels = ur_batch_labels(part, &model->targets, &tape->host);
+    tape->failed = !labels;
+    labels = ur_tape_upload(tape, labels, part.count * model->targets.count, sizeof(float));
+    ur_tensor *y =
+        ur_model_forward(model, tape, runner->weights, worker->grad, part, job->dropout_key);
+    const ur_tensor *losses = ur_loss(tape, y, labels, job->kind, job->loss_scale);
+    ur_tape_backward(tape);
+    const float *values = fetch(tape, losses);
+    for (size_t r = 0; values && r < losses->rows; r++) {
+        worker->loss += values[r];
+    }
+}
+
+static void predict(const ur_runner *runner, ur_tape *tape, ur_examples part, double *out) {
+    const ur_targets *targets = &runner->model->targets;
+    const float *y =
+        fetch(tape, ur_model_forward(runner->model, tape, runner->weights, NULL, part, 0));
+    for (size_t i = 0; y && i < part.count * targets->count; i++) {
+        const ur_target *target = &targets->items[i % targets->count];
+        out[i] = targets->task == UR_CLASSIFICATION ? 1 / (1 + exp(-(double)y[i]))
+                                                    : target->mean + target->scale * y[i];
+    }
+}
+
+static size_t count_tokens(ur_examples examples, size_t begin, size_t end) {
+    size_t total = 0;
+    for (size_t e = begin; e < end; e++) {
+        total += examples.items[e]->n_tokens;
+    }
+    return total;
+}
+
+/* Takes the worker's share in passes of about equal size. */
+static urpe_status work(const ur_runner *runner, ur_worker *worker, const assignment *job) {
+    ur_backend *be = worker->tape.backend;
+    size_t limit = be->run->host_memory ? threaded_tokens : device_tokens;
+    limit = shares_examples(runner) ? worker_tokens : limit;
+    size_t left = count_tokens(job->examples, worker->begin, worker->end);
+    for (size_t e = worker->begin; e < worker->end;) {
+        size_t wanted = left / UR_MAX(ur_ceil_div(left, limit), 1);
+        ur_examples part = {job->examples.items + e, 0};
+        size_t tokens = 0;
+        do {
+            tokens += part.items[part.count++]->n_tokens;
+        } while (tokens < wanted && e + part.count < worker->end);
+        ur_tape_begin(&worker->tape, !job->out);
+        if (job->out) {
+            predict(runner, &worker->tape, part, job->out + e * runner->model->targets.count);
+        } else {
+            learn(runner, worker, job, part);
+        }
+        UR_TRY(ur_tape_finish(&worker->tape, &worker->error));
+        left -= tokens;
+        e += part.count;
+    }
+    return URPE_OK;
+}
+
+/* The time that an example takes, relative to one pair of tokens. */
+static size_t cost(const ur_model *model, const ur_example *example) {
+    return example->n_tokens * (example->n_tokens + 2 * (size_t)model->config.width);
+}
+
+/* Gives the workers consecutive shares of about equal cost. */
+static void divide(ur_runner *runner, ur_examples examples, size_t n_busy) {
+    size_t total = 0;
+    for (size_t e = 0; e < examples.count; e++) {
+        total += cost(runner->model, examples.items[e]);
+    }
+    size_t e = 0;
+    size_t done = 0;
+    for (size_t w = 0; w < n_busy; w++) {
+        runner->workers[w].begin = e;
+        for (; e < examples.count; e++) {
+            size_t next = cost(runner->model, examples.items[e]);
+            if ((done + next / 2) * n_busy >= total * (w + 1) && w + 1 < n_busy) {
+                break;
+            }
+            done += next;
+        }
+        runner->workers[w].end = e;
+    }
+}
+
+static void run_worker(const ur_runner *runner, ur_worker *worker, const assignment *job) {
+    worker->loss = 0;
+    if (!job->out) {
+        ur_backend *be = worker->tape.backend;
+        be->run->zero(be, worker->grad, ur_model_length(runner->model) * sizeof(float));
+    }
+    worker->error.status = work(runner, worker, job);
+}
+
+static urpe_status run_job(ur_runner *runner, const assignment *job, size_t n_busy, urpe_error *err) {
+    divide(runner, job->examples, n_busy);
+    if (n_busy == 1) {
+        run_worker(runner, runner->workers, job);
+    } else {
+#pragma omp parallel for num_threads(runner->backend->n_threads) schedule(static, 1)
+        for (size_t w = 0; w < n_busy; w++) {
+            run_worker(runner, &runner->workers[w], job);
+        }
+    }
+    for (size_t w = 0; w < n_busy; w++) {
+        const urpe_error *failure = &runner->workers[w].error;
+        if (failure->status != URPE_OK) {
+            return ur_fail(err, failure->status, "%s", failure->message);
+        }
+    }
+    return URPE_OK;
+}
+
+/* A worker needs some tokens to be worth its pass over the weights. */
+static size_t busy_workers(const ur_runner *runner, ur_examples examples) {
+    size_t worthwhile = UR_MIN(count_tokens(examples, 0, examples.count) / 32, examples.count);
+    return UR_CLAMP(worthwhile, 1, runner->n_workers);
+}
+
+urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kind kind,
+                               uint64_t dropout_key, double *loss, urpe_error *err) {
+    ur_backend *be = runner->backend;
+    size_t length = ur_model_length(runner->model);
+    size_t n_busy = busy_workers(runner, batch);
+    for (size_t w = 0; w < n_busy; w++) {
+        ur_worker *worker = &runner->workers[w];
+        if (!worker->grad && !(worker->grad = ur_backend_zeros(be, length))) {
+            return ur_fail_memory(err);
+        }
+    }
+    size_t n_labels = 0;
+    for (size_t e = 0; e < batch.count; e++) {
+        for (size_t t = 0; t < runner->model->targets.count; t++) {
+            n_labels += !isnan(batch.items[e]->labels[t]);
+        }
+    }
+    assignment job = {batch, kind, 1.0F / (float)UR_MAX(n_labels, 1), dropout_key, NULL};
+    UR_TRY(run_job(runner, &job, n_busy, err));
+    runner->grad = runner->workers[0].grad;
+    *loss = runner->workers[0].loss;
+    for (size_t w = 1; w < n_busy; w++) {
+        be->run->blend(be, runner->grad, 1.0F, runner->workers[w].grad, 1.0F, length);
+        *loss += runner->workers[w].loss;
+    }
+    *loss *= job.loss_scale;
+    return URPE_OK;
+}
+
+urpe_status ur_runner_predict(ur_runner *runner, ur_examples examples, double *out,
+                              urpe_error *err) {
+    assignment job = {.examples = examples, .out = out};
+    return examples.count ? run_job(runner, &job, busy_workers(runner, examples), err) : URPE_OK;
+}

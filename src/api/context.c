@@ -64,9 +64,9 @@ void urpe_context_on_warning(urpe_context *ctx, urpe_warning_callback callback, 
 urpe_status urpe_context_describe(const urpe_context *ctx, char **json, urpe_error *err) {
     UR_REQUIRE(ctx && json);
     *json = NULL;
-    return ur_give_json(json_pack("{s:s, s:s, s:i, s:[ss*], s:s?}", "version", URPE_VERSION,
-                                  "kernels", ctx->backend->run->name, "threads",
-                                  ctx->backend->n_threads, "backends", "cpu",
-                                  ur_backend_has_cuda() ? "cuda" : NULL, "rdkit", ur_rdkit_version()),
-                        json, err);
+    return ur_give_json(
+        json_pack("{s:s, s:s, s:i, s:[ss*], s:s?}", "version", URPE_VERSION, "kernels",
+                  ctx->backend->run->name, "threads", ctx->backend->n_threads, "backends", "cpu",
+                  ur_backend_has_cuda() ? "cuda" : NULL, "rdkit", ur_rdkit_version()),
+        json, err);
 }

@@ -64,7 +64,8 @@ static urpe_status add_molecules(const urpe_context *ctx, ur_dataset *data,
         ur_candidates_clear(candidates, n);
         UR_TRY(ur_report_rows(&ctx->listener, URPE_STAGE_READ, first + n, start, err));
     }
-    return data->n_skipped < count ? URPE_OK : ur_fail(err, URPE_ERR_FORMAT, "no molecule is usable");
+    return data->n_skipped < count ? URPE_OK
+                                   : ur_fail(err, URPE_ERR_FORMAT, "no molecule is usable");
 }
 
 urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles, size_t count,

@@ -58,8 +58,9 @@ static urpe_status read_labelled(urpe_context *ctx, const ur_model *model, const
     }
     UR_TRY(read_test_file(&reader, path, data, err));
     if (data->targets.count != model->targets.count) {
-        return ur_fail(err, URPE_ERR_ARGUMENT, "%zu target columns are named, but the model has %zu",
-                       data->targets.count, model->targets.count);
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "%zu target columns are named, but the model has %zu", data->targets.count,
+                       model->targets.count);
     }
     return URPE_OK;
 }

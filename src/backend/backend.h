@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "backend/attention.h"
 #include "backend/dropout.h"
 #include "base/arena.h"
 #include "urpe/status.h"
@@ -173,6 +174,8 @@ typedef struct ur_kernels {
     void (*loss)(ur_backend *be, const ur_loss_args *args);
     void (*pair_attention_forward)(ur_backend *be, const ur_pair_attention_args *args);
     void (*pair_attention_backward)(ur_backend *be, const ur_pair_attention_args *args);
+    void (*attention_forward)(ur_backend *be, const ur_attention_args *args);
+    void (*attention_backward)(ur_backend *be, const ur_attention_args *args);
     void (*adamw)(ur_backend *be, const ur_adamw_args *args);
     void (*muon)(ur_backend *be, const ur_muon_args *args);
 } ur_kernels;

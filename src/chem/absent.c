@@ -9,7 +9,8 @@ urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecul
     (void)text;
     (void)notation;
     *out = (ur_molecule){0};
-    return ur_fail(err, URPE_ERR_UNSUPPORTED, "this build of urpe lacks RDKit, so reads no molecules");
+    return ur_fail(err, URPE_ERR_UNSUPPORTED,
+                   "this build of urpe lacks RDKit, so reads no molecules");
 }
 
 void ur_molecule_free(ur_molecule *molecule) {

@@ -38,7 +38,8 @@ urpe_status ur_featurise(const char *text, ur_notation notation, size_t n_labels
     if (example && ur_graph_structure(example, schema->n_reals, molecule.bonds, molecule.n_bonds)) {
         for (size_t i = 0; i < molecule.n_atoms; i++) {
             describe_atom(&molecule.atoms[i], example->categories + i * N_FIELDS);
-            memcpy(example->reals + i * schema->n_reals + UR_STRUCTURE_REALS, molecule.atoms[i].extra, 24); // EXPERIMENT
+            memcpy(example->reals + i * schema->n_reals + UR_STRUCTURE_REALS,
+                   molecule.atoms[i].extra, 24); // EXPERIMENT
         }
         example->identity = ur_example_hash(schema, example);
         *out = example;
@@ -58,7 +59,8 @@ void ur_note_new_elements(const ur_example *example, const ur_input_statistics *
         if (seen->counts[element] == 0 && !named[element]) {
             char symbol[4];
             ur_element_symbol(element, symbol);
-            ur_append(note, note_size, "%s %s", note[0] ? "," : "not in the training data:", symbol);
+            ur_append(note, note_size, "%s %s",
+                      note[0] ? "," : "not in the training data:", symbol);
             named[element] = true;
         }
     }

@@ -17,7 +17,8 @@ urpe_status ur_featurise_all(ur_candidate *candidates, size_t count, size_t n_la
     for (size_t i = 0; i < count; i++) {
         ur_candidate *c = &candidates[i];
         urpe_error failure;
-        if (!c->text || ur_featurise(c->text, c->notation, n_labels, &c->example, &failure) == URPE_OK) {
+        if (!c->text ||
+            ur_featurise(c->text, c->notation, n_labels, &c->example, &failure) == URPE_OK) {
             continue;
         }
         ur_append(c->note, sizeof c->note, "%s", failure.message);

@@ -7,15 +7,15 @@
 #include <string>
 #include <vector>
 
+#include <GraphMol/Descriptors/Crippen.h>
+#include <GraphMol/Descriptors/MolSurf.h>
 #include <GraphMol/FileParsers/FileParsers.h>
 #include <GraphMol/MolOps.h>
+#include <GraphMol/PartialCharges/GasteigerCharges.h>
 #include <GraphMol/RDKitBase.h>
 #include <GraphMol/SmilesParse/SmilesParse.h>
 #include <GraphMol/new_canon.h>
 #include <RDGeneral/versions.h>
-#include <GraphMol/Descriptors/Crippen.h>
-#include <GraphMol/Descriptors/MolSurf.h>
-#include <GraphMol/PartialCharges/GasteigerCharges.h>
 
 extern "C" {
 #include "base/text.h"
@@ -153,13 +153,22 @@ void convert(const RDKit::RWMol &mol, ur_molecule &out) {
         int x = getenv("X_FEAT") ? atoi(getenv("X_FEAT")) : 0;
         size_t n = out.n_atoms;
         std::vector<double> a(n), b(n), c(n), d(n), h(n);
-        if (x & 1) RDKit::Descriptors::getCrippenAtomContribs(mol, a, b);
-        if (x & 2) RDKit::Descriptors::getTPSAAtomContribs(mol, c, false, true);
-        if (x & 4) RDKit::computeGasteigerCharges(mol, d, 6, false);
+        if (x & 1)
+            RDKit::Descriptors::getCrippenAtomContribs(mol, a, b);
+        if (x & 2)
+            RDKit::Descriptors::getTPSAAtomContribs(mol, c, false, true);
+        if (x & 4)
+            RDKit::computeGasteigerCharges(mol, d, 6, false);
         for (size_t i = 0; i < n; i++) {
             float *e = out.atoms[rank[i]].extra;
-            e[0] = a[i]; e[1] = b[i]; e[2] = c[i]; e[3] = std::isfinite(d[i]) ? std::clamp(d[i], -1., 1.) : 0;
-            if (x & 8) e[4] = std::log(mol.getAtomWithIdx(i)->getMass() + 1), e[5] = RDKit::PeriodicTable::getTable()->getNouterElecs(mol.getAtomWithIdx(i)->getAtomicNum());
+            e[0] = a[i];
+            e[1] = b[i];
+            e[2] = c[i];
+            e[3] = std::isfinite(d[i]) ? std::clamp(d[i], -1., 1.) : 0;
+            if (x & 8)
+                e[4] = std::log(mol.getAtomWithIdx(i)->getMass() + 1),
+                e[5] = RDKit::PeriodicTable::getTable()->getNouterElecs(
+                    mol.getAtomWithIdx(i)->getAtomicNum());
         }
     }
     for (const auto *bond : mol.bonds()) {
@@ -180,7 +189,9 @@ urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecul
     urpe_status status = URPE_ERR_FORMAT;
     try {
         const ur_span trimmed = ur_trim(text);
-        convert(*read(notation == UR_SMILES ? std::string(trimmed.start, trimmed.length) : text, notation), *out);
+        convert(*read(notation == UR_SMILES ? std::string(trimmed.start, trimmed.length) : text,
+                      notation),
+                *out);
         return URPE_OK;
     } catch (const std::bad_alloc &) {
         status = ur_fail_memory(err);

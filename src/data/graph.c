@@ -76,7 +76,8 @@ static size_t search(const graph *g, int32_t source, int32_t without, int32_t li
 }
 
 /* Follows a walk from the last search's source. It is reversible, so it is back after a + b steps
- * with the chance degree(source) * the sum over j of p_a(j) p_b(j) / degree(j): half the steps do. */
+ * with the chance degree(source) * the sum over j of p_a(j) p_b(j) / degree(j): half the steps do.
+ */
 static void return_chances(const graph *g, int32_t source, size_t reached, float *chances) {
     float *walk = g->walk; /* p(j) / degree(j) */
     float *next = g->next_walk;

@@ -161,9 +161,9 @@ static urpe_status add_listed(const ur_table *table, const char *list, ur_target
 
 /* Row numbers and compound numbers are numeric, but no targets. */
 static bool names_an_identifier(const char *name) {
-    static const char *const words[] = {"",    "id",    "idx", "index", "name", "num",        "no",
-                                        "no.", "#",     "row", "cid",   "cas",  "unnamed: 0", "number",
-                                        "nr",  "molid", NULL};
+    static const char *const words[] = {"",           "id",     "idx", "index", "name", "num",
+                                        "no",         "no.",    "#",   "row",   "cid",  "cas",
+                                        "unnamed: 0", "number", "nr",  "molid", NULL};
     size_t length = strlen(name);
     return ur_word_index(name, words) >= 0 || (length > 3 && strchr("_ -.", name[length - 3]) &&
                                                strcasecmp(name + length - 2, "id") == 0);
@@ -212,9 +212,10 @@ urpe_status ur_choose_targets(const ur_table *table, const ur_rows *rows, const 
     }
     if (targets->count == 0) {
         list_all(names, table);
-        return ur_fail(err, URPE_ERR_FORMAT,
-                       "%s: found no numeric column to predict; choose with --target-columns from %s",
-                       table->lines.name, names);
+        return ur_fail(
+            err, URPE_ERR_FORMAT,
+            "%s: found no numeric column to predict; choose with --target-columns from %s",
+            table->lines.name, names);
     }
     /* Several are taken if they are all classes, or all measurements with nothing beside them. */
     if (targets->count > 1 && counts[NUMERIC] > 0 && counts[TEXT] + counts[BINARY] > 0) {

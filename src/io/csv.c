@@ -55,8 +55,8 @@ static urpe_status parse_record(record *r, size_t *line, urpe_error *err) {
         if (!lines->text || size > UR_MAX_LINE ||
             csv_parse(parser, lines->text, lines->length, on_cell, on_record, r) != lines->length ||
             csv_parse(parser, "\n", 1, on_cell, on_record, r) != 1) {
-            return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: a quote (\") opens here and is not closed",
-                           lines->name, *line);
+            return ur_fail(err, URPE_ERR_FORMAT,
+                           "%s:%zu: a quote (\") opens here and is not closed", lines->name, *line);
         }
     }
     return URPE_OK;

@@ -6,9 +6,9 @@
 #include "base/text.h"
 
 bool ur_parse_label(const char *cell, char point, double *out) {
-    static const char *const missing[] = {"",     "na",   "n/a", "#n/a", "nan",  "<na>", "null",
-                                          "none", "n.a.", "nd",  "n.d.", "-",    "--",   "?",
-                                          ".",    "\xE2\x80\x93", "\xE2\x80\x94", NULL};
+    static const char *const missing[] = {
+        "",   "na",   "n/a", "#n/a", "nan", "<na>", "null",         "none",         "n.a.",
+        "nd", "n.d.", "-",   "--",   "?",   ".",    "\xE2\x80\x93", "\xE2\x80\x94", NULL};
     static const char *const truths[] = {"false", "true", "no", "yes", "inactive", "active", NULL};
     if (ur_parse_number(cell, point, out)) {
         return true;

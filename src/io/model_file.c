@@ -55,8 +55,9 @@ urpe_status ur_model_save(const ur_model *model, const char *path, urpe_error *e
     if (tensors && description) {
         char crc[CHECKSUM_SIZE];
         checksum(description, tensors, count, crc);
-        metadata = json_pack("{s:s, s:o, s:s, s:s}", "format", "urpe", "format_version",
-                             json_sprintf("%d", UR_FORMAT_VERSION), "model", description, "crc32", crc);
+        metadata =
+            json_pack("{s:s, s:o, s:s, s:s}", "format", "urpe", "format_version",
+                      json_sprintf("%d", UR_FORMAT_VERSION), "model", description, "crc32", crc);
     }
     urpe_status status =
         metadata ? ur_safetensors_write(path, metadata, tensors, count, err) : ur_fail_memory(err);
@@ -111,8 +112,8 @@ static urpe_status read_tensors(const ur_safetensors *file, ur_model *model, urp
         char crc[CHECKSUM_SIZE];
         checksum(metadata_text(file, "model"), tensors, count, crc);
         if (strcmp(crc, metadata_text(file, "crc32")) != 0) {
-            status = ur_fail(err, URPE_ERR_FORMAT,
-                             "%s: the model file is damaged (wrong checksum)", file->path);
+            status = ur_fail(err, URPE_ERR_FORMAT, "%s: the model file is damaged (wrong checksum)",
+                             file->path);
         }
     }
     free(tensors);

@@ -30,15 +30,14 @@ json_t *ur_model_to_json(const ur_model *model) {
     }
     for (size_t t = 0; t < model->targets.count; t++) {
         const ur_target *target = &model->targets.items[t];
-        failed |= json_array_append_new(targets, json_pack("{s:s, s:f, s:f}", "name", target->name,
-                                                           "mean", target->mean, "scale",
-                                                           target->scale));
+        failed |=
+            json_array_append_new(targets, json_pack("{s:s, s:f, s:f}", "name", target->name,
+                                                     "mean", target->mean, "scale", target->scale));
     }
-    json_t *description =
-        json_pack("{s:o, s:{s:s, s:i, s:s?}, s:o, s:o?}", "settings", settings, "inputs", "kind",
-                  "molecules", "featuriser", UR_FEATURISER_VERSION, "column", model->input_name,
-                  "targets", targets, "training",
-                  model->record ? json_loads(model->record, 0, NULL) : NULL);
+    json_t *description = json_pack(
+        "{s:o, s:{s:s, s:i, s:s?}, s:o, s:o?}", "settings", settings, "inputs", "kind", "molecules",
+        "featuriser", UR_FEATURISER_VERSION, "column", model->input_name, "targets", targets,
+        "training", model->record ? json_loads(model->record, 0, NULL) : NULL);
     if (failed) {
         json_decref(description);
         return NULL;
@@ -88,7 +87,8 @@ static urpe_status read_schema(json_t *inputs, ur_schema *schema, urpe_error *er
     int featuriser = 0;
     if (json_unpack(inputs, "{s:s, s:i}", "kind", &kind, "featuriser", &featuriser) != 0 ||
         strcmp(kind, "molecules") != 0 || featuriser != UR_FEATURISER_VERSION) {
-        return ur_fail(err, URPE_ERR_FORMAT, "its kind of input is unknown to this version of urpe");
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "its kind of input is unknown to this version of urpe");
     }
     *schema = ur_molecule_schema;
     return URPE_OK;

@@ -99,7 +99,8 @@ static urpe_status take_row(reading *r, const ur_row *row, ur_candidate *candida
         double *label = &example->labels[t];
         UR_TRY(ur_read_label(&r->table, row, r->target_columns[t], r->point, label, err));
         labelled |= !isnan(*label);
-        if (r->data->targets.task == UR_CLASSIFICATION && !isnan(*label) && *label != 0 && *label != 1) {
+        if (r->data->targets.task == UR_CLASSIFICATION && !isnan(*label) && *label != 0 &&
+            *label != 1) {
             return ur_fail(err, URPE_ERR_FORMAT,
                            "%s:%zu: classification needs labels 0 and 1, but '%s' is %g",
                            r->table.lines.name, row->line, r->data->targets.items[t].name, *label);
@@ -115,7 +116,8 @@ static urpe_status take_row(reading *r, const ur_row *row, ur_candidate *candida
             return skip_row(r, row, "the row's split is empty", err);
         }
         if ((part = ur_parse_part(word)) == UR_PARTS) {
-            return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: the split '%.60s' is not train, val or test",
+            return ur_fail(err, URPE_ERR_FORMAT,
+                           "%s:%zu: the split '%.60s' is not train, val or test",
                            r->table.lines.name, row->line, word);
         }
     }
@@ -146,7 +148,8 @@ static urpe_status take_rows(reading *r, urpe_error *err) {
 }
 
 static urpe_status read_file(reading *r, const char *path, urpe_error *err) {
-    UR_TRY(ur_open_molecules(r->reader, path, SIZE_MAX, &r->table, &r->rows, &r->smiles_column, err));
+    UR_TRY(
+        ur_open_molecules(r->reader, path, SIZE_MAX, &r->table, &r->rows, &r->smiles_column, err));
     UR_TRY(find_columns(r, err));
     return take_rows(r, err);
 }

@@ -42,15 +42,16 @@ static int open_beside(ur_output *output, const char *path) {
     return -1;
 }
 
-urpe_status ur_output_open(ur_output *output, const char *path, bool may_compress, urpe_error *err) {
+urpe_status ur_output_open(ur_output *output, const char *path, bool may_compress,
+                           urpe_error *err) {
     bool standard = !path || strcmp(path, "-") == 0;
     *output = (ur_output){.name = standard ? "standard output" : path};
     output->descriptor = standard ? dup(STDOUT_FILENO) : open_beside(output, path);
     if (output->descriptor >= 0) {
         const char *dot = strrchr(output->name, '.');
         /* zlib closes its descriptor, so a second one is kept for fsync(). */
-        output->file =
-            gzdopen(dup(output->descriptor), may_compress && dot && strcasecmp(dot, ".gz") == 0 ? "wb" : "wT");
+        output->file = gzdopen(dup(output->descriptor),
+                               may_compress && dot && strcasecmp(dot, ".gz") == 0 ? "wb" : "wT");
     }
     note_failure(output, !output->file);
     return ur_output_check(output, err);

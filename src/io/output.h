@@ -16,7 +16,8 @@ typedef struct ur_output {
     int failure; /* the first errno */
 } ur_output;
 
-/* NULL or "-" is standard output. With may_compress, a name that ends in .gz is gzipped. The path is borrowed. Close the output even if this fails. */
+/* NULL or "-" is standard output. With may_compress, a name that ends in .gz is gzipped. The path
+ * is borrowed. Close the output even if this fails. */
 urpe_status ur_output_open(ur_output *output, const char *path, bool may_compress, urpe_error *err);
 
 /* A failure is kept for ur_output_check() and ur_output_close(). */

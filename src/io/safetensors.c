@@ -9,7 +9,8 @@
 #include "base/sizes.h"
 #include "io/output.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tensors are stored as they lie in memory");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "tensors are stored as they lie in memory");
 
 enum { ELEMENT_SIZE = 4 };
 

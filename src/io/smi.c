@@ -1,5 +1,6 @@
 /* SMILES files: a SMILES, perhaps a CXSMILES block between bars, and then a name. If the first line
- * starts with the word "smiles" it is a header, and what follows the SMILES is its other columns. */
+ * starts with the word "smiles" it is a header, and what follows the SMILES is its other columns.
+ */
 #include <stdlib.h>
 #include <string.h>
 

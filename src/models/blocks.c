@@ -16,7 +16,8 @@ ur_affine ur_declare_linear(ur_params *params, ur_group group, size_t in, size_t
 ur_affine ur_declare_norm(ur_params *params, size_t width, const char *prefix, const char *name) {
     ur_start ones = {.constant = 1};
     ur_affine norm;
-    norm.weight = ur_params_add(params, UR_GROUP_PLAIN, 0, width, ones, "%s%s.weight", prefix, name);
+    norm.weight =
+        ur_params_add(params, UR_GROUP_PLAIN, 0, width, ones, "%s%s.weight", prefix, name);
     norm.bias =
         ur_params_add(params, UR_GROUP_PLAIN, 0, width, (ur_start){0}, "%s%s.bias", prefix, name);
     return norm;

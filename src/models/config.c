@@ -104,8 +104,9 @@ urpe_status ur_config_set_number(ur_config *config, const ur_key *key, double va
     bool whole = key->type != UR_REAL;
     if (key->type != UR_CHOICE &&
         (!(value >= key->low && value <= key->high) || (whole && value != floor(value)))) {
-        return ur_fail(err, URPE_ERR_ARGUMENT, "%s must be a %snumber from %.10g to %.10g, not %.10g",
-                       key->name, whole ? "whole " : "", key->low, key->high, value);
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "%s must be a %snumber from %.10g to %.10g, not %.10g", key->name,
+                       whole ? "whole " : "", key->low, key->high, value);
     }
     void *field = (char *)config + key->offset;
     if (whole) {

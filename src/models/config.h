@@ -24,7 +24,13 @@ extern const char *const ur_metric_names[]; /* NULL-terminated */
 typedef enum ur_family_id { UR_FAMILY_GRAPH } ur_family_id;
 typedef enum ur_optimizer_id { UR_MUON, UR_ADAMW } ur_optimizer_id;
 typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN, UR_POOL_BOTH } ur_pooling;
-typedef enum ur_format_id { UR_FORMAT_AUTO, UR_FORMAT_CSV, UR_FORMAT_TSV, UR_FORMAT_SMI, UR_FORMAT_SDF } ur_format_id;
+typedef enum ur_format_id {
+    UR_FORMAT_AUTO,
+    UR_FORMAT_CSV,
+    UR_FORMAT_TSV,
+    UR_FORMAT_SMI,
+    UR_FORMAT_SDF
+} ur_format_id;
 
 /* How files are read and written; not part of a model. The strings are borrowed, or NULL. */
 typedef struct ur_file_options {

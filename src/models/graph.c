@@ -8,7 +8,9 @@
 #include "data/graph.h"
 #include "models/blocks.h"
 
-static double X(const char *name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; } // EXPERIMENT
+static double X(const char *name, double fallback) {
+    return getenv(name) ? atof(getenv(name)) : fallback;
+} // EXPERIMENT
 
 /* Sums are divided by the atoms of a typical drug, to keep them near 1. */
 static const float typical_size = 20;
@@ -41,13 +43,13 @@ static void declare(ur_model *model) {
     }
     for (int l = 0; l < model->config.layers; l++) {
         m->layers[l] = ur_declare_layer(model, l);
-        params->items[m->layers[l].out.weight - 1].start.bound *= X("X_OUT", 1); // EXPERIMENT
+        params->items[m->layers[l].out.weight - 1].start.bound *= X("X_OUT", 1);  // EXPERIMENT
         params->items[m->layers[l].down.weight - 1].start.bound *= X("X_OUT", 1); // EXPERIMENT
     }
     m->norm = ur_declare_norm(params, width, "", "norm");
     m->hidden = ur_declare_linear(params, UR_GROUP_PLAIN, width, width, "head.", "hidden");
     if (model->config.pooling == UR_POOL_BOTH)
-    m->hidden2 = ur_declare_linear(params, UR_GROUP_PLAIN, width, width, "head.", "hidden2");
+        m->hidden2 = ur_declare_linear(params, UR_GROUP_PLAIN, width, width, "head.", "hidden2");
     m->output =
         ur_declare_linear(params, UR_GROUP_PLAIN, width, model->targets.count, "head.", "output");
 }
@@ -70,7 +72,8 @@ static void initialise(ur_model *model) {
     for (size_t row = 0; row < UR_DISTANCE_CLASSES; row++) {
         float hops = row == 0 || row >= UR_FIRST_EDGE_CLASS ? 1.0F : (float)row;
         for (size_t h = 0; h < n_heads; h++) {
-            float slope = exp2f(X("X_TOP", 2) - X("X_SPAN", 5) * (float)h / (float)UR_MAX(n_heads - 1, 1));
+            float slope =
+                exp2f(X("X_TOP", 2) - X("X_SPAN", 5) * (float)h / (float)UR_MAX(n_heads - 1, 1));
             ur_model_values(model, m->bias)[row * n_heads + h] = -slope * hops;
             if (m->gate) {
                 ur_model_values(model, m->gate)[row * n_heads + h] = 1;
@@ -112,15 +115,17 @@ static ur_tensor *forward(const ur_pass *pass) {
     x = ur_apply_layers(pass, m->layers, (ur_attender){attend, &tables}, x);
 
     bool mean = model->config.pooling == UR_POOL_MEAN;
-    if (X("X_NORM", 1)) x = ur_apply_norm(pass, m->norm, x);
+    if (X("X_NORM", 1))
+        x = ur_apply_norm(pass, m->norm, x);
     ur_tensor *all = x;
     x = ur_pool(tape, x, &pass->segments, mean, mean ? 1 : 1 / X("X_SIZE", typical_size));
     if (model->config.pooling == UR_POOL_BOTH) { // EXPERIMENT
         x = ur_apply_linear(pass, m->hidden, x, (ur_finish){0});
-        x = ur_apply_linear(pass, m->hidden2, ur_pool(tape, all, &pass->segments, true, 1), (ur_finish){.residual = x});
+        x = ur_apply_linear(pass, m->hidden2, ur_pool(tape, all, &pass->segments, true, 1),
+                            (ur_finish){.residual = x});
         x = ur_map(tape, x, (ur_finish){.activation = UR_GELU});
     } else
-    x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
+        x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
     return ur_apply_linear(pass, m->output, x, (ur_finish){0});
 }
 

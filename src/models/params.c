@@ -33,7 +33,8 @@ void ur_params_place(ur_params *params) {
         for (size_t i = 0; i < params->count; i++) {
             if (params->items[i].group == group) {
                 params->items[i].offset = offset;
-                offset += ur_round_up(ur_param_size(&params->items[i]), UR_ALIGNMENT / sizeof(float));
+                offset +=
+                    ur_round_up(ur_param_size(&params->items[i]), UR_ALIGNMENT / sizeof(float));
             }
         }
     }

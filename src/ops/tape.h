@@ -1,5 +1,6 @@
-/* Reverse-mode differentiation over coarse ops. An op runs at once and, in training, records a node.
- * Once memory has run out every op returns NULL and accepts NULL, so callers check once per pass. */
+/* Reverse-mode differentiation over coarse ops. An op runs at once and, in training, records a
+ * node. Once memory has run out every op returns NULL and accepts NULL, so callers check once per
+ * pass. */
 #ifndef UR_OPS_TAPE_H
 #define UR_OPS_TAPE_H
 

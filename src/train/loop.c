@@ -166,7 +166,8 @@ static urpe_status run(trainer *t, ur_examples test, urpe_error *err) {
     t->be->run->download(t->be, t->model->weights, t->best, length * sizeof(float));
     for (size_t i = 0; i < length; i++) {
         if (!isfinite(t->model->weights[i])) {
-            return ur_fail(err, URPE_ERR_NUMERIC, "the weights turned NaN: try a lower learning_rate");
+            return ur_fail(err, URPE_ERR_NUMERIC,
+                           "the weights turned NaN: try a lower learning_rate");
         }
     }
     return ur_backend_finish(t->be, err);

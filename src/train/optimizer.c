@@ -68,7 +68,8 @@ static void step_group(ur_optimizer *o, ur_group group, float *weights, const fl
         o->be->run->muon(o->be, &args);
         return;
     }
-    if (group == UR_GROUP_PLAIN && getenv("X_PLAIN")) rate *= atof(getenv("X_PLAIN")); // EXPERIMENT
+    if (group == UR_GROUP_PLAIN && getenv("X_PLAIN"))
+        rate *= atof(getenv("X_PLAIN")); // EXPERIMENT
     size_t start = o->model->params.group_start[group];
     ur_adamw_args args = {
         .count = o->model->params.group_start[group + 1] - start,

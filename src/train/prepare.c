@@ -80,8 +80,8 @@ static int default_epochs(void) {
     return 30;
 }
 
-static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train, const ur_listener *listener,
-                        urpe_error *err) {
+static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train,
+                        const ur_listener *listener, urpe_error *err) {
     model->targets.task = model->config.task;
     for (size_t t = 0; t < model->targets.count; t++) {
         UR_TRY(scale_target(&model->targets, t, train, listener, err));
@@ -92,8 +92,8 @@ static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples tra
     return ur_model_initialise(model, train, err);
 }
 
-urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_config *config, const ur_listener *listener,
-                       ur_model **out, urpe_error *err) {
+urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_config *config,
+                       const ur_listener *listener, ur_model **out, urpe_error *err) {
     *out = NULL;
     ur_config settled = *config;
     UR_TRY(settle_task(data, &settled, err));

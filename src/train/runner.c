@@ -106,7 +106,8 @@ static const float *fetch(ur_tape *tape, const ur_tensor *x) {
     return values;
 }
 
-static void learn(const ur_runner *runner, ur_worker *worker, const assignment *job, ur_examples part) {
+static void learn(const ur_runner *runner, ur_worker *worker, const assignment *job,
+                  ur_examples part) {
     const ur_model *model = runner->model;
     ur_tape *tape = &worker->tape;
     const float *labels = ur_batch_labels(part, &model->targets, &tape->host);
@@ -202,7 +203,8 @@ static void run_worker(const ur_runner *runner, ur_worker *worker, const assignm
     worker->error.status = work(runner, worker, job);
 }
 
-static urpe_status run_job(ur_runner *runner, const assignment *job, size_t n_busy, urpe_error *err) {
+static urpe_status run_job(ur_runner *runner, const assignment *job, size_t n_busy,
+                           urpe_error *err) {
     divide(runner, job->examples, n_busy);
     if (n_busy == 1) {
         run_worker(runner, runner->workers, job);

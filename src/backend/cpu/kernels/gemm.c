@@ -87,7 +87,8 @@ static void multiply(const ur_gemm_args *g, cpu_range rows, cpu_range columns, c
     size_t depth = ur_round_up(ur_ceil_div(g->k, n_passes), LANES);
     for (size_t pass = 0; pass < n_passes; pass++) {
         size_t p = pass * depth;
-        cpu_panel panel = {.m = rows.end - rows.begin, .k = UR_MIN(depth, g->k - p), .c_step = g->n};
+        cpu_panel panel = {
+            .m = rows.end - rows.begin, .k = UR_MIN(depth, g->k - p), .c_step = g->n};
         place_a(&panel, g, rows.begin, p, a_copy);
         for (size_t j = columns.begin; j < columns.end; j += TILE_COLS) {
             size_t width = UR_MIN(TILE_COLS, columns.end - j);

@@ -82,6 +82,8 @@ void UR_KERNEL(pool_backward)(ur_backend *be, const ur_pool_args *args);
 void UR_KERNEL(loss)(ur_backend *be, const ur_loss_args *args);
 void UR_KERNEL(pair_attention_forward)(ur_backend *be, const ur_pair_attention_args *args);
 void UR_KERNEL(pair_attention_backward)(ur_backend *be, const ur_pair_attention_args *args);
+void UR_KERNEL(attention_forward)(ur_backend *be, const ur_attention_args *args);
+void UR_KERNEL(attention_backward)(ur_backend *be, const ur_attention_args *args);
 void UR_KERNEL(adamw)(ur_backend *be, const ur_adamw_args *args);
 void UR_KERNEL(muon)(ur_backend *be, const ur_muon_args *args);
 

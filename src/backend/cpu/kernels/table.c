@@ -32,6 +32,8 @@ const ur_kernels UR_KERNEL(table) = {
     .loss = UR_KERNEL(loss),
     .pair_attention_forward = UR_KERNEL(pair_attention_forward),
     .pair_attention_backward = UR_KERNEL(pair_attention_backward),
+    .attention_forward = UR_KERNEL(attention_forward),
+    .attention_backward = UR_KERNEL(attention_backward),
     .adamw = UR_KERNEL(adamw),
     .muon = UR_KERNEL(muon),
 };

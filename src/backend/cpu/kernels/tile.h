@@ -22,4 +22,14 @@ typedef struct cpu_panel {
 
 void UR_KERNEL(panel)(const cpu_panel *panel);
 
+/* The same for n columns, a multiple of TILE_COLS. */
+static inline void multiply_panels(cpu_panel panel, size_t n) {
+    for (size_t j = 0; j < n; j += TILE_COLS) {
+        UR_KERNEL(panel)(&panel);
+        panel.b += TILE_COLS;
+        panel.c += TILE_COLS;
+        panel.addend = panel.addend ? panel.addend + TILE_COLS : NULL;
+    }
+}
+
 #endif

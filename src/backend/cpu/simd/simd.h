@@ -35,7 +35,8 @@ UR_INLINE vf vf_first(vf x, size_t n, vf other) {
 
 /* exp(x) for x <= 88, within 3e-7 relative; exactly 0 below -87.7; NaN stays NaN. */
 UR_INLINE vf vf_exp(vf x) {
-    /* Adding 1.5 * 2^23 leaves round(x / ln 2) in the low bits; the 127 biases it as an exponent. */
+    /* Adding 1.5 * 2^23 leaves round(x / ln 2) in the low bits; the 127 biases it as an exponent.
+     */
     const float shifter = 12582912.0F + 127.0F;
     x = vf_max(vf_set(-88.0F), x);
     vf shifted = vf_fma(x, vf_set(1.44269504F), vf_set(shifter));

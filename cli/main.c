@@ -35,7 +35,8 @@ static urpe_status print_version(invocation *call) {
 }
 
 static urpe_status run(int argc, const char **argv, invocation *call) {
-    static const command version = {"--version", "[--json]", "Describe this build.", "  urpe --version\n", .run = print_version};
+    static const command version = {"--version", "[--json]", "Describe this build.",
+                                    "  urpe --version\n", .run = print_version};
     const command *const *found = commands;
     while (*found && strcmp((*found)->name, argv[1]) != 0) {
         found++;

@@ -41,7 +41,8 @@ static const option options[] = {
     {"splits-column", 0, "NAME", TAKES_TRAINING, SETTING, "splits_column",
      .help = "holds train, val or test; default: split, else a random 80/10/10"},
     {"metric", 0, "NAME", TAKES_TRAINING, SETTING, "metric",
-     .help = "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, log-loss"},
+     .help =
+         "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, log-loss"},
     {"epochs", 0, "N", TAKES_TRAINING, SETTING, "epochs", .help = "passes over the training part"},
     {"max-seconds", 0, "S", TAKES_TRAINING, SETTING, "max_seconds",
      .help = "fit the schedule into this time"},
@@ -105,8 +106,11 @@ static urpe_status assign(invocation *call, char *text) {
 }
 
 static urpe_status apply(invocation *call, const option *o, char *text) {
-    bool *const flags[] = {[QUIET] = &call->quiet, [JSON] = &call->json, [DRY_RUN] = &call->dry_run,
-                           [HELP] = &call->help,   [VERSION] = &call->version};
+    bool *const flags[] = {[QUIET] = &call->quiet,
+                           [JSON] = &call->json,
+                           [DRY_RUN] = &call->dry_run,
+                           [HELP] = &call->help,
+                           [VERSION] = &call->version};
     switch (o->action) {
     case SETTING:
         return urpe_settings_set(call->settings, o->key, o->value ? o->value : text, &call->error);

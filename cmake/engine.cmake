@@ -28,6 +28,7 @@ macro(urpe_kernel_set isa)
     target_compile_options(urpe_${isa} PRIVATE -fno-math-errno ${ARGN})
     target_compile_definitions(urpe_core PRIVATE UR_HAVE_${upper})
     list(APPEND engine_objects $<TARGET_OBJECTS:urpe_${isa}>)
+    list(APPEND engine_devices ${isa})
 endmacro()
 
 urpe_kernel_set(scalar)

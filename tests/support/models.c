@@ -1,0 +1,96 @@
+#include "support/models.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "train/prepare.h"
+
+static const ur_listener silent;
+
+model_case make_case(ur_dataset data, const char *preset, const char *settings) {
+    ur_config config;
+    CHECK_OK(ur_config_preset(&config, preset, &check_error));
+    char key[64];
+    char value[64];
+    for (int used = 0; sscanf(settings, " %63[^=]=%63s%n", key, value, &used) == 2;
+         settings += used) {
+        CHECK_OK(ur_config_set(&config, key, value, &check_error));
+    }
+    model_case c = {.data = data};
+    CHECK_OK(ur_split_create(&c.data, 0, &c.split, &check_error));
+    CHECK_OK(ur_prepare(&c.data, &c.split, &config, &silent, &c.model, &check_error));
+    return c;
+}
+
+void free_case(model_case *c) {
+    ur_model_free(c->model);
+    ur_split_free(&c->split);
+    ur_dataset_clear(&c->data);
+}
+
+void perturb(ur_model *model, ur_random *random, double std) {
+    for (ur_param_id id = 1; id <= model->params.count; id++) {
+        for (size_t i = 0; i < ur_param_size(&model->params.items[id - 1]); i++) {
+            ur_model_values(model, id)[i] += (float)(std * ur_random_normal(random));
+        }
+    }
+}
+
+static double loss_and_gradient(ur_backend *be, const model_case *c, ur_loss_kind kind,
+                                float **grad) {
+    ur_runner *runner = NULL;
+    double loss = 0;
+    CHECK_OK(ur_runner_create(be, c->model, &runner, &check_error));
+    CHECK_OK(ur_runner_gradient(runner, c->split.parts[UR_TRAIN], kind, 9, &loss, &check_error));
+    if (grad) {
+        *grad = to_host(be, runner->grad, ur_model_length(c->model));
+    }
+    ur_runner_free(runner);
+    return loss;
+}
+
+/* Along the parameter's own gradient, where single precision still resolves the slope. */
+static void check_slope(ur_backend *be, const model_case *c, ur_loss_kind kind,
+                        const ur_param *param, const float *grad) {
+    const double step = 4e-3;
+    size_t size = ur_param_size(param);
+    float *weights = c->model->weights + param->offset;
+    const double *start = widened(weights, size);
+    double squares = 0;
+    for (size_t i = 0; i < size; i++) {
+        squares += (double)grad[i] * grad[i];
+    }
+    CHECK(squares > 0);
+    double slope = 0;
+    static const int signs[] = {-1, 1, 0};
+    for (int s = 0; s < 3; s++) {
+        for (size_t i = 0; i < size; i++) {
+            weights[i] = (float)(start[i] + signs[s] * step * grad[i] / sqrt(squares));
+        }
+        slope += signs[s] ? signs[s] * loss_and_gradient(be, c, kind, NULL) / (2 * step) : 0;
+    }
+    CHECK_NEAR(sqrt(squares), slope, 0.01 * fabs(slope) + 1e-4);
+}
+
+void check_model_gradients(ur_backend *be, const model_case *c, ur_loss_kind kind) {
+    ur_backend *scalar = NULL;
+    CHECK_OK(ur_backend_create("scalar", 1, &scalar, &check_error));
+    float *got = NULL;
+    float *want = NULL;
+    CHECK_NEAR(loss_and_gradient(be, c, kind, &got), loss_and_gradient(scalar, c, kind, &want),
+               1e-5);
+    const ur_params *params = &c->model->params;
+    for (const ur_param *p = params->items; p < params->items + params->count; p++) {
+        check_case("%s", p->name);
+        CHECK_ARRAY(got + p->offset, widened(want + p->offset, ur_param_size(p)), ur_param_size(p),
+                    1e-4);
+        check_slope(scalar, c, kind, p, got + p->offset);
+    }
+    ur_backend_free(scalar);
+}
+
+ur_fit_result fit_case(ur_backend *be, const model_case *c) {
+    ur_fit_result result;
+    CHECK_OK(ur_fit(be, c->model, &c->split, &silent, &result, &check_error));
+    return result;
+}

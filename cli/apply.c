@@ -16,20 +16,18 @@ static urpe_status with_model(invocation *call, model_action act) {
     if (status == URPE_OK) {
         status = act(call, model, &json);
     }
-    if (json) {
-        print_result(call, json);
-    }
+    print_result(call, json);
     urpe_model_free(model);
     return status;
 }
 
 static urpe_status predict(invocation *call, const urpe_model *model, char **json) {
     return urpe_predict_file(call->ctx, model, call->arguments[1], call->output, call->settings,
-                             call->json ? json : NULL, &call->error);
+                             call->flags[JSON] ? json : NULL, &call->error);
 }
 
 static urpe_status run_predict(invocation *call) {
-    if (call->json && (!call->output || strcmp(call->output, "-") == 0)) {
+    if (call->flags[JSON] && (!call->output || strcmp(call->output, "-") == 0)) {
         return fail(call, URPE_ERR_ARGUMENT,
                     "--json prints a summary, so the predictions need a file: add -o OUT");
     }
@@ -68,7 +66,9 @@ const command evaluate_command = {
 };
 
 static urpe_status info(invocation *call, const urpe_model *model, char **json) {
-    return urpe_model_describe(model, json, &call->error);
+    urpe_status status =
+        call->output ? urpe_model_plot(model, call->output, &call->error) : URPE_OK;
+    return status == URPE_OK ? urpe_model_describe(model, json, &call->error) : status;
 }
 
 static urpe_status run_info(invocation *call) {
@@ -79,7 +79,9 @@ const command info_command = {
     .name = "info",
     .usage = "MODEL [OPTIONS]",
     .summary = "Show a model's settings, data and scores.",
-    .examples = "  urpe info model.safetensors\n",
+    .examples = "  urpe info model.safetensors\n"
+                "  urpe info model.safetensors --plot tables.svg\n",
     .n_arguments = 1,
+    .takes = TAKES_PLOT,
     .run = run_info,
 };

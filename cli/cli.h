@@ -14,16 +14,23 @@ enum {
     TAKES_DATA = 2,
     TAKES_TARGETS = 4,
     TAKES_TRAINING = 8,
-    TAKES_PREDICTING = 16
+    TAKES_PREDICTING = 16,
+    TAKES_PLOT = 32,
+    TAKES_SYNTHETIC = 64,
+    TAKES_BENCH = 128
 };
 
 enum { MAX_ARGUMENTS = 2 };
 
+/* The options that are not settings. A count that isn't given is 0. */
+enum { THREADS, LENGTH, VOCABULARY, COUNT, SEED, BATCH, HEADS, HEAD_DIM, REPEATS, N_COUNTS };
+enum { QUIET, JSON, DRY_RUN, HELP, VERSION, CAUSAL, BACKWARD, NO_URPE, N_FLAGS };
+
 typedef struct invocation {
     char *arguments[MAX_ARGUMENTS];
     char *output, *device;
-    int threads;
-    bool quiet, json, dry_run, help, version;
+    size_t counts[N_COUNTS];
+    bool flags[N_FLAGS];
     urpe_settings *settings;
     urpe_context *ctx;
     urpe_error error;
@@ -36,9 +43,10 @@ typedef struct command {
     urpe_status (*run)(invocation *call);
 } command;
 
-extern const command train_command, predict_command, evaluate_command, info_command;
+extern const command train_command, predict_command, evaluate_command, info_command,
+    dataset_command, bench_command;
 
-/* options.c. argv[0] is the command's name. With --help it prints that and sets call->help. */
+/* options.c. argv[0] is the command's name. With --help it prints that and sets the flag HELP. */
 urpe_status parse_options(const command *cmd, int argc, const char **argv, invocation *call);
 void free_invocation(invocation *call);
 
@@ -54,7 +62,7 @@ void clear_progress(void);
 /* Writes a line to standard error, without control characters. */
 void print_message(const char *prefix, const char *message);
 
-/* results.c. Prints a JSON object as it is with --json, else as indented lines, and frees it. */
+/* results.c. Prints a JSON object, if there is one, for people or as it is, and frees it. */
 void print_result(const invocation *call, char *json);
 
 /* The same for the report of a training run, which has a short form. */

@@ -56,9 +56,12 @@ static void draw_bar(const urpe_progress *p) {
     double rate = (double)p->examples / p->seconds;
     fputs("\r\033[K", stderr);
     console.bar_shown = true;
-    if (p->stage == URPE_STAGE_READ || p->stage == URPE_STAGE_PREDICT) {
-        fprintf(stderr, "%s %zu rows, %.0f/s", p->stage == URPE_STAGE_READ ? "read" : "predicted",
-                p->examples, rate);
+    if (p->stage != URPE_STAGE_STEP && p->stage != URPE_STAGE_EPOCH) {
+        static const char *const counted[] = {[URPE_STAGE_READ] = "rows read",
+                                              [URPE_STAGE_PREDICT] = "rows predicted",
+                                              [URPE_STAGE_WRITE] = "rows written",
+                                              [URPE_STAGE_BENCH] = "calls"};
+        fprintf(stderr, "%zu %s, %.0f/s", p->examples, counted[p->stage], rate);
         return;
     }
     char bar[WIDTH + 1] = "";
@@ -91,7 +94,7 @@ static bool on_progress(const urpe_progress *p, void *user) {
 }
 
 void attach_console(const invocation *call) {
-    console.quiet = call->quiet;
+    console.quiet = call->flags[QUIET];
     /* Rows written to the terminal would be mixed up with the bar. */
     console.terminal = isatty(STDERR_FILENO) && (call->output || !isatty(STDOUT_FILENO));
     urpe_context_on_progress(call->ctx, on_progress, NULL);

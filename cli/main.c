@@ -5,8 +5,13 @@
 
 #include "cli.h"
 
-static const command *const commands[] = {&train_command, &predict_command, &evaluate_command,
-                                          &info_command, NULL};
+static const command *const commands[] = {&train_command,
+                                          &predict_command,
+                                          &evaluate_command,
+                                          &info_command,
+                                          &dataset_command,
+                                          &bench_command,
+                                          NULL};
 
 static void print_overview(FILE *out) {
     fputs("urpe: Transformers with Universal Relative Positional Encoding\n\n"
@@ -26,7 +31,7 @@ static urpe_status print_version(invocation *call) {
     char *json = NULL;
     urpe_status status = urpe_context_describe(call->ctx, &json, &call->error);
     if (status == URPE_OK) {
-        if (!call->json) {
+        if (!call->flags[JSON]) {
             printf("urpe %s\n", urpe_version());
         }
         print_result(call, json);
@@ -48,15 +53,16 @@ static urpe_status run(int argc, const char **argv, invocation *call) {
     }
     const command *cmd = bare_version ? &version : *found;
     urpe_status status = parse_options(cmd, argc - 1, argv + 1, call);
-    if (status != URPE_OK || call->help) {
+    if (status != URPE_OK || call->flags[HELP]) {
         return status;
     }
-    status = urpe_context_create(call->device, call->threads, &call->ctx, &call->error);
+    status =
+        urpe_context_create(call->device, (int)call->counts[THREADS], &call->ctx, &call->error);
     if (status != URPE_OK) {
         return status;
     }
     attach_console(call);
-    return call->version ? print_version(call) : cmd->run(call);
+    return call->flags[VERSION] ? print_version(call) : cmd->run(call);
 }
 
 int main(int argc, const char **argv) {

@@ -6,19 +6,7 @@
 
 #include "cli.h"
 
-typedef enum action {
-    SETTING,
-    ASSIGNMENT,
-    CONFIG,
-    OUTPUT,
-    DEVICE,
-    THREADS,
-    QUIET,
-    JSON,
-    DRY_RUN,
-    HELP,
-    VERSION
-} action;
+typedef enum action { SETTING, ASSIGNMENT, CONFIG, OUTPUT, DEVICE, NUMBER, FLAG } action;
 
 typedef struct option {
     const char *name;
@@ -28,6 +16,7 @@ typedef struct option {
     action action;
     const char *key, *value; /* for a SETTING; the value of a flag */
     const char *help;
+    int slot; /* for a NUMBER or a FLAG */
 } option;
 
 static const option options[] = {
@@ -37,7 +26,7 @@ static const option options[] = {
     {"target-columns", 0, "A,B", TAKES_TARGETS, SETTING, "target_columns",
      .help = "the labels; default: the numeric columns, or the model's targets"},
     {"task-type", 't', "TYPE", TAKES_TRAINING, SETTING, "task",
-     .help = "regression or classification (the default when all labels are 0 or 1)"},
+     .help = "regression, classification (default when all labels are 0 or 1) or multiclass"},
     {"splits-column", 0, "NAME", TAKES_TRAINING, SETTING, "splits_column",
      .help = "holds train, val or test; default: split, else a random 80/10/10"},
     {"metric", 0, "NAME", TAKES_TRAINING, SETTING, "metric",
@@ -49,24 +38,46 @@ static const option options[] = {
     {"batch-size", 'b', "N", TAKES_TRAINING, SETTING, "batch_size", .help = "examples per step"},
     {"seed", 0, "N", TAKES_TRAINING, SETTING, "seed",
      .help = "for the split, the weights and the order (default 0)"},
-    {"no-urpe", 0, NULL, TAKES_TRAINING, SETTING, "urpe", "false", "the same model without C"},
+    {"no-urpe", 0, NULL, TAKES_TRAINING, SETTING, "urpe", "false",
+     .help = "the same model without C"},
     {"preset", 0, "NAME", TAKES_TRAINING, SETTING, "preset", .help = "a named set of settings"},
     {"config", 0, "FILE", TAKES_TRAINING, CONFIG, .help = "settings as key = value lines, or JSON"},
     {"set", 0, "KEY=VALUE", TAKES_TRAINING, ASSIGNMENT,
      .help = "one setting, such as layers=4; --dry-run lists them"},
-    {"dry-run", 0, NULL, TAKES_TRAINING, DRY_RUN,
+    {"dry-run", 0, NULL, TAKES_TRAINING, FLAG, .slot = DRY_RUN,
      .help = "read the data, print the settings and the parameter count"},
     {"format", 0, "NAME", TAKES_DATA, SETTING, "format",
-     .help = "csv, tsv, smi or sdf; default: by the file's name"},
-    {"strict", 0, NULL, TAKES_DATA, SETTING, "strict", "true", "stop at the first unusable row"},
+     .help = "csv, tsv, smi, sdf or jsonl; default: by the file's name"},
+    {"strict", 0, NULL, TAKES_DATA, SETTING, "strict", "true",
+     .help = "stop at the first unusable row"},
     {"verbatim", 0, NULL, TAKES_PREDICTING, SETTING, "verbatim", "true",
-     "no apostrophe before a cell that a spreadsheet would run"},
-    {"threads", 0, "N", 0, THREADS, .help = "default: the cores that this process may use"},
+     .help = "no apostrophe before a cell that a spreadsheet would run"},
+    {"plot", 0, "FILE.svg", TAKES_PLOT, OUTPUT, .help = "draw the learned B and C as heat maps"},
+    {"batch", 0, "N", TAKES_BENCH, NUMBER, .slot = BATCH,
+     .help = "sequences (default 8; encoder: 4)"},
+    {"length", 0, "N", TAKES_SYNTHETIC | TAKES_BENCH, NUMBER, .slot = LENGTH,
+     .help = "tokens per sequence (default 128; attention: 512)"},
+    {"vocabulary", 0, "V", TAKES_SYNTHETIC, NUMBER, .slot = VOCABULARY,
+     .help = "different tokens (default 10)"},
+    {"count", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = COUNT,
+     .help = "training sequences (default 3200)"},
+    {"seed", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = SEED, .help = "default 0"},
+    {"heads", 0, "N", TAKES_BENCH, NUMBER, .slot = HEADS, .help = "default 12"},
+    {"head-dim", 0, "N", TAKES_BENCH, NUMBER, .slot = HEAD_DIM, .help = "default 64"},
+    {"repeats", 0, "N", TAKES_BENCH, NUMBER, .slot = REPEATS,
+     .help = "timed calls, after two to warm up (default 7; encoder: 5)"},
+    {"causal", 0, NULL, TAKES_BENCH, FLAG, .slot = CAUSAL, .help = "hide later tokens"},
+    {"backward", 0, NULL, TAKES_BENCH, FLAG, .slot = BACKWARD,
+     .help = "forward and backward, with the gradients of B and C"},
+    {"no-urpe", 0, NULL, TAKES_BENCH, FLAG, .slot = NO_URPE, .help = "without C"},
+    {"threads", 0, "N", 0, NUMBER, .slot = THREADS,
+     .help = "default: the cores that this process may use"},
     {"device", 0, "NAME", 0, DEVICE, .help = "cpu (the default) or cuda"},
-    {"json", 0, NULL, 0, JSON, .help = "print the result as one JSON object"},
-    {"quiet", 'q', NULL, 0, QUIET, .help = "no progress; warnings and errors remain"},
-    {"version", 0, NULL, 0, VERSION, .help = "the version, vector instructions and back ends"},
-    {"help", 'h', NULL, 0, HELP, .help = "this text"},
+    {"json", 0, NULL, 0, FLAG, .slot = JSON, .help = "print the result as one JSON object"},
+    {"quiet", 'q', NULL, 0, FLAG, .slot = QUIET, .help = "no progress; warnings and errors remain"},
+    {"version", 0, NULL, 0, FLAG, .slot = VERSION,
+     .help = "the version, vector instructions and back ends"},
+    {"help", 'h', NULL, 0, FLAG, .slot = HELP, .help = "this text"},
 };
 
 enum { N_OPTIONS = sizeof options / sizeof options[0] };
@@ -79,14 +90,16 @@ urpe_status fail(invocation *call, urpe_status status, const char *format, ...) 
     return call->error.status = status;
 }
 
-static urpe_status parse_count(invocation *call, const char *name, const char *text, int *out) {
+static urpe_status parse_count(invocation *call, const option *o, const char *text) {
+    const long highest = 2147483647;
+    long lowest = o->slot == SEED ? 0 : 1;
     char *end = NULL;
     long value = strtol(text, &end, 10);
-    if (end == text || *end || value < 1 || value > 1000000000) {
-        return fail(call, URPE_ERR_ARGUMENT, "--%s needs a positive whole number, not '%s'", name,
-                    text);
+    if (end == text || *end || value < lowest || value > highest) {
+        return fail(call, URPE_ERR_ARGUMENT, "--%s needs a whole number from %ld to %ld, not '%s'",
+                    o->name, lowest, highest, text);
     }
-    *out = (int)value;
+    call->counts[o->slot] = (size_t)value;
     return URPE_OK;
 }
 
@@ -106,11 +119,6 @@ static urpe_status assign(invocation *call, char *text) {
 }
 
 static urpe_status apply(invocation *call, const option *o, char *text) {
-    bool *const flags[] = {[QUIET] = &call->quiet,
-                           [JSON] = &call->json,
-                           [DRY_RUN] = &call->dry_run,
-                           [HELP] = &call->help,
-                           [VERSION] = &call->version};
     switch (o->action) {
     case SETTING:
         return urpe_settings_set(call->settings, o->key, o->value ? o->value : text, &call->error);
@@ -122,10 +130,10 @@ static urpe_status apply(invocation *call, const option *o, char *text) {
         return keep(call, &call->output, text);
     case DEVICE:
         return keep(call, &call->device, text);
-    case THREADS:
-        return parse_count(call, o->name, text, &call->threads);
+    case NUMBER:
+        return parse_count(call, o, text);
     default:
-        *flags[o->action] = true;
+        call->flags[o->slot] = true;
         return URPE_OK;
     }
 }
@@ -202,9 +210,9 @@ urpe_status parse_options(const command *cmd, int argc, const char **argv, invoc
     for (int files = 1; files >= 0 && status == URPE_OK; files--) {
         status = apply_all(call, cmd, popt, files);
     }
-    if (status == URPE_OK && call->help) {
+    if (status == URPE_OK && call->flags[HELP]) {
         print_help(cmd);
-    } else if (status == URPE_OK && !call->version) {
+    } else if (status == URPE_OK && !call->flags[VERSION]) {
         status = take_arguments(call, cmd, popt);
     }
     poptFreeContext(popt);

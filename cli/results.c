@@ -72,8 +72,8 @@ static void print_object(json_t *object) {
 /* The object if it is to be shown to people; NULL once it has been printed as JSON. */
 static json_t *take(const invocation *call, char *json) {
     clear_progress();
-    json_t *object = call->json ? NULL : json_loads(json, 0, NULL);
-    if (!object) {
+    json_t *object = call->flags[JSON] || !json ? NULL : json_loads(json, 0, NULL);
+    if (json && !object) {
         puts(json);
     }
     urpe_string_free(json);

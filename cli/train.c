@@ -21,14 +21,12 @@ static urpe_status train_and_save(invocation *call, const urpe_dataset *data) {
 static urpe_status dry_run(invocation *call, const urpe_dataset *data) {
     char *json = NULL;
     urpe_status status = urpe_train_dry_run(call->ctx, data, call->settings, &json, &call->error);
-    if (status == URPE_OK) {
-        print_result(call, json);
-    }
+    print_result(call, json);
     return status;
 }
 
 static urpe_status run(invocation *call) {
-    if (!call->dry_run && (!call->output || strcmp(call->output, "-") == 0)) {
+    if (!call->flags[DRY_RUN] && (!call->output || strcmp(call->output, "-") == 0)) {
         return fail(call, URPE_ERR_ARGUMENT, "name the model's file with -o MODEL");
     }
     urpe_dataset *data = NULL;
@@ -38,7 +36,7 @@ static urpe_status run(invocation *call) {
             urpe_dataset_read(call->ctx, call->arguments[0], call->settings, &data, &call->error);
     }
     if (status == URPE_OK) {
-        status = call->dry_run ? dry_run(call, data) : train_and_save(call, data);
+        status = call->flags[DRY_RUN] ? dry_run(call, data) : train_and_save(call, data);
     }
     urpe_dataset_free(data);
     return status;

@@ -7,7 +7,9 @@
 #ifndef URPE_URPE_H
 #define URPE_URPE_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "urpe/progress.h"
 #include "urpe/status.h"
@@ -68,6 +70,18 @@ URPE_API urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *con
                                               urpe_dataset **out, urpe_error *err);
 URPE_API void urpe_dataset_free(urpe_dataset *data);
 
+/** A size of 0 stands for its default: length 128, vocabulary 10, and 3200 training sequences. */
+typedef struct urpe_synthetic {
+    size_t length, vocabulary, count;
+    uint64_t seed;
+} urpe_synthetic;
+
+/** Writes train.jsonl, valid.jsonl and test.jsonl of the task "position-id" or "even-token" into a
+ *  folder, which it makes if need be. `report` (optional) receives their sizes as a JSON object. */
+URPE_API urpe_status urpe_dataset_generate(urpe_context *ctx, const char *task,
+                                           const urpe_synthetic *shape, const char *folder,
+                                           char **report, urpe_error *err);
+
 typedef struct urpe_model urpe_model;
 
 /** Trains a model. `report` (optional) receives the JSON object of `urpe train --json`. */
@@ -96,8 +110,11 @@ URPE_API const char *urpe_model_target_name(const urpe_model *model, size_t targ
 /** The JSON object of `urpe info --json`. */
 URPE_API urpe_status urpe_model_describe(const urpe_model *model, char **json, urpe_error *err);
 
-/** Fills predictions[count, targets] with values, or probabilities of class 1. An unusable or NULL
- *  SMILES gets NaN and a warning. */
+/** Draws the learned B and C of each head into an SVG file. */
+URPE_API urpe_status urpe_model_plot(const urpe_model *model, const char *path, urpe_error *err);
+
+/** Fills predictions[count, targets] with values, probabilities of class 1, or classes. An unusable
+ * or NULL SMILES gets NaN and a warning. */
 URPE_API urpe_status urpe_predict_smiles(urpe_context *ctx, const urpe_model *model,
                                          const char *const *smiles, size_t count,
                                          double *predictions, urpe_error *err);
@@ -114,6 +131,16 @@ URPE_API urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *mode
 URPE_API urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model,
                                         const char *path, const urpe_settings *settings,
                                         char **json, urpe_error *err);
+
+/** A size of 0 stands for the default of `urpe bench`. */
+typedef struct urpe_benchmark {
+    size_t batch, length, heads, head_dim, repeats;
+    bool causal, backward, no_urpe;
+} urpe_benchmark;
+
+/** Times "attention" or "encoder". `json` receives ms, min_ms, gflops and peak_rss_mib. */
+URPE_API urpe_status urpe_bench(urpe_context *ctx, const char *name, const urpe_benchmark *shape,
+                                char **json, urpe_error *err);
 
 #ifdef __cplusplus
 }

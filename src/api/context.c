@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/sizes.h"
+#include "chem/shim.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -37,11 +38,13 @@ urpe_status urpe_context_create(const char *device, int n_threads, urpe_context 
         return ur_fail_memory(err);
     }
     (*out)->backend = backend;
+    ur_tape_init(&(*out)->tape, backend);
     return URPE_OK;
 }
 
 void urpe_context_free(urpe_context *ctx) {
     if (ctx) {
+        ur_tape_free(&ctx->tape);
         ur_backend_free(ctx->backend);
         free(ctx);
     }

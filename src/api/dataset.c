@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/sizes.h"
+#include "chem/parallel.h"
 #include "io/model_json.h"
 
 static urpe_status give_dataset(ur_dataset *data, const char *source, urpe_status status,
@@ -23,11 +24,9 @@ urpe_status urpe_dataset_read(urpe_context *ctx, const char *path, const urpe_se
     UR_REQUIRE(ctx && path && out);
     *out = NULL;
     ur_reader reader;
-    ur_config config;
-    UR_TRY(ur_make_reader(ctx, settings, &reader, err));
-    UR_TRY(ur_settings_resolve(settings, "graph", &config, err));
-    ur_dataset data = {.targets.task = config.task};
-    return give_dataset(&data, path, ur_read_molecules(&reader, path, &data, err), out, err);
+    UR_TRY(ur_make_reader(ctx, settings, NULL, &reader, err));
+    ur_dataset data = {0};
+    return give_dataset(&data, path, ur_read_dataset(&reader, path, &data, err), out, err);
 }
 
 static urpe_status add_molecule(const urpe_context *ctx, ur_dataset *data, ur_candidate *candidate,

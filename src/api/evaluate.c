@@ -31,12 +31,12 @@ void ur_warn_undefined(const urpe_context *ctx, const ur_model *model, const ur_
 static urpe_status read_test_file(const ur_reader *reader, const char *path, ur_dataset *data,
                                   urpe_error *err) {
     if (!ur_is_folder(path)) {
-        return ur_read_molecule_file(reader, path, UR_TEST, data, err);
+        return ur_read_labelled(reader, path, UR_TEST, data, err);
     }
     char *paths[UR_PARTS];
     urpe_status status = ur_folder_parts(path, paths, err);
     if (status == URPE_OK) {
-        status = paths[UR_TEST] ? ur_read_molecule_file(reader, paths[UR_TEST], UR_TEST, data, err)
+        status = paths[UR_TEST] ? ur_read_labelled(reader, paths[UR_TEST], UR_TEST, data, err)
                                 : ur_fail(err, URPE_ERR_IO,
                                           "%s: the folder has no file such as test.csv", path);
     }
@@ -46,16 +46,12 @@ static urpe_status read_test_file(const ur_reader *reader, const char *path, ur_
     return status;
 }
 
-static urpe_status read_labelled(urpe_context *ctx, const ur_model *model, const char *path,
-                                 const urpe_settings *settings, ur_dataset *data, urpe_error *err) {
+static urpe_status read_for_model(urpe_context *ctx, const ur_model *model, const char *path,
+                                  const urpe_settings *settings, ur_dataset *data,
+                                  urpe_error *err) {
     ur_reader reader;
-    UR_TRY(ur_make_reader(ctx, settings, &reader, err));
-    reader.known_column = model->input_name;
+    UR_TRY(ur_make_reader(ctx, settings, model, &reader, err));
     reader.ignore_split = true;
-    data->targets.task = model->targets.task;
-    if (!reader.options.target_columns) {
-        UR_TRY(ur_targets_copy(&data->targets, &model->targets, err));
-    }
     UR_TRY(read_test_file(&reader, path, data, err));
     if (data->targets.count != model->targets.count) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
@@ -72,7 +68,7 @@ urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model, const
     ur_dataset data = {0};
     ur_runner *runner = NULL;
     ur_scores scores;
-    urpe_status status = read_labelled(ctx, model->model, path, settings, &data, err);
+    urpe_status status = read_for_model(ctx, model->model, path, settings, &data, err);
     if (status == URPE_OK) {
         status = ur_runner_create(ctx->backend, model->model, &runner, err);
     }

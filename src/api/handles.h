@@ -5,13 +5,14 @@
 #include <jansson.h>
 
 #include "base/listener.h"
-#include "io/molecules.h"
+#include "io/reader.h"
 #include "train/metrics.h"
 #include "urpe/urpe.h"
 
 struct urpe_context {
     ur_backend *backend;
     ur_listener listener;
+    ur_tape tape; /* for the calls that run single ops */
 };
 
 struct urpe_dataset {
@@ -30,13 +31,14 @@ struct urpe_model {
         }                                                                                          \
     } while (0)
 
-/* The preset, `default_preset` if none was set, with the other keys on top. Its strings belong to
- * the settings. */
-urpe_status ur_settings_resolve(const urpe_settings *settings, const char *default_preset,
-                                ur_config *out, urpe_error *err);
+/* The preset, or the usual one for the kind of input, with the other keys on top. Its strings
+ * belong to the settings. */
+urpe_status ur_settings_resolve(const urpe_settings *settings, ur_input_id kind, ur_config *out,
+                                urpe_error *err);
 
-urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings, ur_reader *out,
-                           urpe_error *err);
+/* `model` is optional. */
+urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
+                           const ur_model *model, ur_reader *out, urpe_error *err);
 
 /* Hands the value to the caller as text, if `out` is not NULL, and releases it. A NULL value means
  * that memory ran out. */

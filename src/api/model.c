@@ -51,6 +51,8 @@ json_t *ur_describe_model(const ur_model *model) {
         json_decref(description);
         return NULL;
     }
+    /* The words of a vocabulary are too many to show. */
+    json_object_del(json_object_get(description, "inputs"), "words");
     return description;
 }
 

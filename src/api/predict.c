@@ -1,78 +1,63 @@
 /* Prediction goes a chunk at a time, so its memory does not grow with the input. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "api/handles.h"
 #include "base/sizes.h"
+#include "chem/parallel.h"
 #include "io/predictions.h"
 
 typedef struct predictor {
     ur_runner *runner;
-    ur_candidate *candidates;
-    const ur_example **usable;
-    double *values; /* [UR_CHUNK, targets] */
+    double *values; /* those of a chunk's usable candidates, end to end */
+    size_t capacity;
 } predictor;
 
-static urpe_status start(predictor *p, urpe_context *ctx, const ur_model *model, urpe_error *err) {
-    *p = (predictor){0};
-    p->candidates = ur_calloc(UR_CHUNK, sizeof *p->candidates);
-    p->usable = ur_calloc(UR_CHUNK, sizeof(const ur_example *));
-    p->values = ur_calloc(UR_CHUNK * model->targets.count, sizeof *p->values);
-    if (!p->candidates || !p->usable || !p->values) {
-        return ur_fail_memory(err);
-    }
-    return ur_runner_create(ctx->backend, model, &p->runner, err);
-}
-
-static void stop(predictor *p) {
+static void free_predictor(predictor *p) {
     ur_runner_free(p->runner);
-    free(p->candidates);
-    free(p->usable);
     free(p->values);
 }
 
-/* Fills `values` and the notes for the first `count` candidates; NaN marks an unusable one. */
-static urpe_status predict_chunk(predictor *p, size_t count, urpe_error *err) {
-    const ur_model *model = p->runner->model;
-    size_t width = model->targets.count;
-    ur_examples usable = {p->usable, 0};
-    urpe_status status =
-        ur_featurise_all(p->candidates, count, 0, p->runner->backend->n_threads, err);
-    for (ur_candidate *c = p->candidates; c < p->candidates + count; c++) {
-        if (c->example) {
-            p->usable[usable.count++] = c->example;
-            ur_note_new_elements(c->example, &model->inputs, c->note, sizeof c->note);
+static urpe_status predict_chunk(predictor *p, const ur_candidate *candidates, size_t count,
+                                 urpe_error *err) {
+    const ur_example *items[UR_CHUNK];
+    ur_examples usable = {items, 0};
+    for (size_t i = 0; i < count; i++) {
+        if (candidates[i].example) {
+            items[usable.count++] = candidates[i].example;
         }
     }
-    if (status == URPE_OK) {
-        status = ur_runner_predict(p->runner, usable, p->values, err);
+    size_t n_values = ur_count_labels(&p->runner->model->targets, usable);
+    if (!ur_reserve(&p->values, &p->capacity, n_values + 1, sizeof *p->values)) {
+        return ur_fail_memory(err);
     }
-    for (size_t i = count; i-- > 0;) {
-        usable.count -= p->candidates[i].example != NULL;
-        for (size_t t = 0; t < width; t++) {
-            p->values[i * width + t] =
-                p->candidates[i].example ? p->values[usable.count * width + t] : NAN;
-        }
-    }
-    ur_candidates_clear(p->candidates, count);
-    return status;
+    return ur_runner_predict(p->runner, usable, p->values, err);
 }
 
-static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, const char *const *smiles,
-                                  size_t count, double *predictions, urpe_error *err) {
-    size_t width = p->runner->model->targets.count;
+static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, ur_candidate *candidates,
+                                  const char *const *smiles, size_t count, double *predictions,
+                                  urpe_error *err) {
+    const ur_model *model = p->runner->model;
     double began = ur_now();
     for (size_t first = 0; first < count; first += UR_CHUNK) {
         size_t n = UR_MIN(UR_CHUNK, count - first);
-        ur_candidates_from_smiles(p->candidates, smiles + first, n);
-        UR_TRY(predict_chunk(p, n, err));
-        memcpy(predictions + first * width, p->values, n * width * sizeof *predictions);
+        ur_candidates_from_smiles(candidates, smiles + first, n);
+        UR_TRY(ur_featurise_all(candidates, n, 0, ctx->backend->n_threads, err));
+        UR_TRY(predict_chunk(p, candidates, n, err));
+        const double *value = p->values;
         for (size_t i = 0; i < n; i++) {
-            if (p->candidates[i].note[0]) {
-                ur_warn(&ctx->listener, "molecule %zu: %s", first + i, p->candidates[i].note);
+            ur_candidate *c = &candidates[i];
+            for (size_t t = 0; t < model->targets.count; t++) {
+                *predictions++ = c->example ? *value++ : NAN;
+            }
+            if (c->example) {
+                ur_note_new_elements(c->example, &model->inputs, c->note, sizeof c->note);
+            }
+            if (c->note[0]) {
+                ur_warn(&ctx->listener, "molecule %zu: %s", first + i, c->note);
             }
         }
+        ur_candidates_clear(candidates, n);
         UR_TRY(ur_report_rows(&ctx->listener, URPE_STAGE_PREDICT, first + n, began, err));
     }
     return URPE_OK;
@@ -82,67 +67,72 @@ urpe_status urpe_predict_smiles(urpe_context *ctx, const urpe_model *model,
                                 const char *const *smiles, size_t count, double *predictions,
                                 urpe_error *err) {
     UR_REQUIRE(ctx && model && (count == 0 || (smiles && predictions)));
-    predictor p;
-    urpe_status status = start(&p, ctx, model->model, err);
-    if (status == URPE_OK) {
-        status = predict_smiles(&p, ctx, smiles, count, predictions, err);
+    if (model->model->schema.kind != UR_MOLECULES) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "the model does not read molecules");
     }
-    stop(&p);
+    ur_candidate *candidates = ur_calloc(UR_CHUNK, sizeof *candidates);
+    if (!candidates) {
+        return ur_fail_memory(err);
+    }
+    predictor p = {0};
+    urpe_status status = ur_runner_create(ctx->backend, model->model, &p.runner, err);
+    if (status == URPE_OK) {
+        status = predict_smiles(&p, ctx, candidates, smiles, count, predictions, err);
+    }
+    ur_candidates_clear(candidates, UR_CHUNK);
+    free(candidates);
+    free_predictor(&p);
     return status;
 }
 
 typedef struct screening {
     predictor predictor;
-    ur_reader reader;
-    ur_table table;
-    ur_rows rows;
-    size_t column;
+    ur_source source;
     ur_output output;
     size_t n_rows, n_skipped;
     double began;
 } screening;
 
 static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer, urpe_error *err) {
-    predictor *p = &s->predictor;
-    for (size_t i = 0; i < s->rows.count; i++) {
-        p->candidates[i] = ur_row_candidate(s->rows.items[i], s->column);
-    }
-    UR_TRY(predict_chunk(p, s->rows.count, err));
-    for (size_t i = 0; i < s->rows.count; i++) {
-        const ur_row *row = s->rows.items[i];
-        const double *values = p->values + i * writer->targets->count;
-        if (isnan(values[0])) {
+    const ur_rows *rows = &s->source.rows;
+    UR_TRY(ur_source_featurise(&s->source, 0, rows->count, err));
+    UR_TRY(predict_chunk(&s->predictor, s->source.candidates, rows->count, err));
+    const double *values = s->predictor.values;
+    for (size_t i = 0; i < rows->count; i++) {
+        const ur_candidate *c = &s->source.candidates[i];
+        size_t count = c->example ? ur_label_count(writer->targets, c->example) : 0;
+        if (!c->example) {
             s->n_skipped++;
-            UR_TRY(ur_unusable_row(&s->reader, s->table.lines.name, row->line,
-                                   p->candidates[i].note, err));
+            UR_TRY(ur_source_reject(&s->source, rows->items[i], c->note, err));
         }
-        ur_write_row(writer, row, values, p->candidates[i].note);
+        UR_TRY(
+            ur_write_row(writer, rows->items[i], c->example ? values : NULL, count, c->note, err));
+        values += count;
     }
-    s->n_rows += s->rows.count;
-    UR_TRY(ur_output_check(&s->output, err));
-    return ur_report_rows(s->reader.listener, URPE_STAGE_PREDICT, s->n_rows, s->began, err);
+    s->n_rows += rows->count;
+    return ur_report_rows(s->source.reader->listener, URPE_STAGE_PREDICT, s->n_rows, s->began, err);
 }
 
-static urpe_status screen(screening *s, const char *path, const char *output, urpe_error *err) {
-    const ur_model *model = s->predictor.runner->model;
-    s->reader.known_column = model->input_name;
-    UR_TRY(ur_open_molecules(&s->reader, path, UR_CHUNK, &s->table, &s->rows, &s->column, err));
+static urpe_status screen(screening *s, const ur_reader *reader, const char *path,
+                          const char *output, urpe_error *err) {
+    ur_source *source = &s->source;
+    UR_TRY(ur_source_open(source, reader, path, NULL, err));
     UR_TRY(ur_output_open(&s->output, output, true, err));
     ur_prediction_writer writer = {
         .output = &s->output,
-        .table = &s->table,
-        .targets = &model->targets,
+        .table = &source->table,
+        .targets = &reader->model->targets,
         .separator = output && ur_has_extension(output, "tsv") ? '\t' : ',',
-        .verbatim = s->reader.options.verbatim,
+        .verbatim = reader->options.verbatim,
     };
     UR_TRY(ur_write_header(&writer, err));
-    while (s->rows.count > 0) {
+    while (source->rows.count > 0) {
         UR_TRY(screen_rows(s, &writer, err));
-        ur_rows_free(&s->rows);
-        UR_TRY(ur_table_read(&s->table, &s->rows, UR_CHUNK, err));
+        ur_rows_free(&source->rows);
+        UR_TRY(ur_table_read(&source->table, &source->rows, UR_CHUNK, err));
     }
     if (s->n_skipped == s->n_rows) {
-        return ur_fail(err, URPE_ERR_FORMAT, "%s: no row is usable", s->table.lines.name);
+        return ur_fail(err, URPE_ERR_FORMAT, "%s: no row is usable", source->table.lines.name);
     }
     return URPE_OK;
 }
@@ -154,16 +144,16 @@ urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const 
         *report = NULL;
     }
     UR_REQUIRE(ctx && model && path);
+    ur_reader reader;
+    UR_TRY(ur_make_reader(ctx, settings, model->model, &reader, err));
     screening s = {.began = ur_now()};
-    UR_TRY(ur_make_reader(ctx, settings, &s.reader, err));
-    urpe_status status = start(&s.predictor, ctx, model->model, err);
+    urpe_status status = ur_runner_create(ctx->backend, model->model, &s.predictor.runner, err);
     if (status == URPE_OK) {
-        status = screen(&s, path, output, err);
+        status = screen(&s, &reader, path, output, err);
     }
     status = ur_output_close(&s.output, status, err);
-    ur_rows_free(&s.rows);
-    ur_table_close(&s.table);
-    stop(&s.predictor);
+    ur_source_close(&s.source);
+    free_predictor(&s.predictor);
     UR_TRY(status);
     return ur_give_json(json_pack("{s:I, s:I, s:I, s:f}", "rows", (json_int_t)s.n_rows, "predicted",
                                   (json_int_t)(s.n_rows - s.n_skipped), "skipped",

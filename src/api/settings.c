@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/settings_file.h"
+#include "position/position.h"
 
 /* A value's text for each key that was set. */
 struct urpe_settings {
@@ -70,10 +71,19 @@ urpe_status urpe_settings_read(urpe_settings *settings, const char *path, urpe_e
     return ur_read_settings(path, set_from_file, settings, err);
 }
 
-urpe_status ur_settings_resolve(const urpe_settings *settings, const char *default_preset,
-                                ur_config *out, urpe_error *err) {
-    UR_TRY(ur_config_preset(out, settings && settings->preset ? settings->preset : default_preset,
-                            err));
+static bool is_set(const urpe_settings *settings, const char *name) {
+    const ur_key *key = NULL;
+    return settings && ur_key_find(name, &key, NULL) == URPE_OK && settings->values[key - ur_keys];
+}
+
+static urpe_status apply(const urpe_settings *settings, const char *preset, ur_config *out,
+                         urpe_error *err) {
+    UR_TRY(ur_config_preset(out, settings && settings->preset ? settings->preset : preset, err));
+    /* The user's limit replaces the preset's. */
+    if (is_set(settings, "epochs") || is_set(settings, "steps") ||
+        is_set(settings, "max_seconds")) {
+        out->epochs = out->steps = 0;
+    }
     for (size_t k = 0; settings && k < settings->n_keys; k++) {
         if (settings->values[k]) {
             UR_TRY(ur_config_set(out, ur_keys[k].name, settings->values[k], err));
@@ -82,11 +92,32 @@ urpe_status ur_settings_resolve(const urpe_settings *settings, const char *defau
     return URPE_OK;
 }
 
-urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings, ur_reader *out,
-                           urpe_error *err) {
+urpe_status ur_settings_resolve(const urpe_settings *settings, ur_input_id kind, ur_config *out,
+                                urpe_error *err) {
+    static const char *const usual[] = {[UR_MOLECULES] = "graph", [UR_SEQUENCES] = "encoder"};
+    UR_TRY(apply(settings, usual[kind], out, err));
+    for (size_t k = 0; settings && k < settings->n_keys; k++) {
+        if (settings->values[k] && !ur_key_applies(&ur_keys[k], out)) {
+            return ur_fail(err, URPE_ERR_ARGUMENT,
+                           "the setting %s does not apply to the model '%s'", ur_keys[k].name,
+                           ur_family_names[out->model]);
+        }
+    }
+    return URPE_OK;
+}
+
+urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
+                           const ur_model *model, ur_reader *out, urpe_error *err) {
     ur_config config;
-    UR_TRY(ur_settings_resolve(settings, "graph", &config, err));
+    UR_TRY(apply(settings, "graph", &config, err));
+    const ur_config *shape = model ? &model->config : &config;
     *out = (ur_reader){
-        .options = config.files, .listener = &ctx->listener, .n_threads = ctx->backend->n_threads};
+        .options = config.files,
+        .listener = &ctx->listener,
+        .n_threads = ctx->backend->n_threads,
+        .model = model,
+        .task = shape->task,
+        .n_positions = shape->position == UR_LEARNED ? (size_t)shape->length : 0,
+    };
     return URPE_OK;
 }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "api/handles.h"
+#include "chem/shim.h"
 #include "train/loop.h"
 #include "train/prepare.h"
 
@@ -13,7 +14,7 @@ typedef struct training {
 
 static urpe_status prepare(training *t, const urpe_settings *settings, urpe_error *err) {
     ur_config config;
-    UR_TRY(ur_settings_resolve(settings, "graph", &config, err));
+    UR_TRY(ur_settings_resolve(settings, t->data->schema.kind, &config, err));
     UR_TRY(ur_split_create(t->data, (uint64_t)config.seed, &t->split, err));
     return ur_prepare(t->data, &t->split, &config, &t->ctx->listener, &t->model, err);
 }

@@ -1,12 +1,10 @@
 #include "chem/parallel.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 
 void ur_candidates_from_smiles(ur_candidate *candidates, const char *const *smiles, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        candidates[i] = (ur_candidate){.text = smiles[i] ? smiles[i] : "", .notation = UR_SMILES};
+        candidates[i] = (ur_candidate){.text = smiles[i] ? smiles[i] : ""};
     }
 }
 
@@ -17,8 +15,8 @@ urpe_status ur_featurise_all(ur_candidate *candidates, size_t count, size_t n_la
     for (size_t i = 0; i < count; i++) {
         ur_candidate *c = &candidates[i];
         urpe_error failure;
-        if (!c->text ||
-            ur_featurise(c->text, c->notation, n_labels, &c->example, &failure) == URPE_OK) {
+        if (!c->text || ur_featurise(c->text, c->is_mol_block ? UR_MOL_BLOCK : UR_SMILES, n_labels,
+                                     &c->example, &failure) == URPE_OK) {
             continue;
         }
         ur_append(c->note, sizeof c->note, "%s", failure.message);
@@ -28,11 +26,4 @@ urpe_status ur_featurise_all(ur_candidate *candidates, size_t count, size_t n_la
         }
     }
     return status;
-}
-
-void ur_candidates_clear(ur_candidate *candidates, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        free(candidates[i].example);
-        candidates[i].example = NULL;
-    }
 }

@@ -49,9 +49,10 @@ bool ur_batch_pack(ur_batch *batch, ur_examples examples, const ur_schema *schem
         ur_arena_alloc(arena, batch->n_tokens, schema->tokens.count * sizeof(int32_t));
     batch->reals = ur_arena_alloc(arena, batch->n_tokens, schema->n_reals * sizeof(float));
     batch->pairs = ur_arena_alloc(arena, batch->n_pairs, schema->pairs.count * sizeof(int32_t));
+    batch->places = ur_arena_alloc(arena, batch->n_tokens, sizeof(int32_t));
     batch->token_keys = ur_arena_alloc(arena, batch->n_tokens, sizeof(uint32_t));
     if (!batch->offsets || !batch->pair_offsets || !batch->categories || !batch->reals ||
-        !batch->pairs || !batch->token_keys) {
+        !batch->pairs || !batch->places || !batch->token_keys) {
         return false;
     }
     batch->offsets[0] = batch->pair_offsets[0] = 0;
@@ -64,6 +65,7 @@ bool ur_batch_pack(ur_batch *batch, ur_examples examples, const ur_schema *schem
                    &schema->pairs);
         ur_random random = {ur_random_key(key, example->identity), 0};
         for (size_t t = 0; t < example->n_tokens; t++) {
+            batch->places[first + t] = (int32_t)t;
             batch->token_keys[first + t] = (uint32_t)ur_random_next(&random);
         }
         batch->offsets[e + 1] = batch->offsets[e] + n;
@@ -73,13 +75,13 @@ bool ur_batch_pack(ur_batch *batch, ur_examples examples, const ur_schema *schem
 }
 
 float *ur_batch_labels(ur_examples examples, const ur_targets *targets, ur_arena *arena) {
-    float *labels = ur_arena_alloc(arena, examples.count, targets->count * sizeof(float));
+    float *labels = ur_arena_alloc(arena, ur_count_labels(targets, examples), sizeof(float));
+    float *next = labels;
     for (size_t e = 0; labels && e < examples.count; e++) {
-        for (size_t t = 0; t < targets->count; t++) {
-            const ur_target *target = &targets->items[t];
-            double centred = examples.items[e]->labels[t] - target->mean;
-            labels[e * targets->count + t] =
-                (float)(target->scale > 0 ? centred / target->scale : centred);
+        for (size_t i = 0; i < ur_label_count(targets, examples.items[e]); i++) {
+            const ur_target *target = &targets->items[i % targets->count];
+            double centred = examples.items[e]->labels[i] - target->mean;
+            *next++ = (float)(target->scale > 0 ? centred / target->scale : centred);
         }
     }
     return labels;

@@ -11,6 +11,7 @@ typedef struct ur_batch {
     int32_t *categories;             /* [n_tokens, tokens.count]: rows of the joint table */
     float *reals;                    /* [n_tokens, n_reals], standardised */
     int32_t *pairs;                  /* [n_pairs, pairs.count]: rows of the joint table */
+    int32_t *places;                 /* [n_tokens]: from 0 in each example */
     uint32_t *token_keys;            /* for dropout */
 } ur_batch;
 
@@ -19,7 +20,7 @@ typedef struct ur_batch {
 bool ur_batch_pack(ur_batch *batch, ur_examples examples, const ur_schema *schema,
                    const ur_input_statistics *statistics, uint64_t key, ur_arena *arena);
 
-/* The examples' scaled labels, [examples, targets], or NULL. */
+/* The examples' scaled labels, one after the other, or NULL. */
 float *ur_batch_labels(ur_examples examples, const ur_targets *targets, ur_arena *arena);
 
 #endif

@@ -2,27 +2,7 @@
 #ifndef UR_DATA_DATASET_H
 #define UR_DATA_DATASET_H
 
-#include "data/example.h"
-#include "urpe/status.h"
-
-typedef enum ur_task { UR_TASK_AUTO, UR_REGRESSION, UR_CLASSIFICATION } ur_task;
-
-extern const char *const ur_task_names[]; /* NULL-terminated */
-
-typedef struct ur_target {
-    char *name;
-    double mean, scale; /* the model sees (label - mean) / scale; a constant has scale 0 */
-} ur_target;
-
-typedef struct ur_targets {
-    ur_task task;
-    size_t count;
-    ur_target *items;
-} ur_targets;
-
-urpe_status ur_targets_add(ur_targets *targets, const char *name, urpe_error *err);
-urpe_status ur_targets_copy(ur_targets *to, const ur_targets *from, urpe_error *err);
-void ur_targets_free(ur_targets *targets);
+#include "data/targets.h"
 
 /* Examples that belong to someone else. */
 typedef struct ur_examples {
@@ -30,10 +10,13 @@ typedef struct ur_examples {
     size_t count;
 } ur_examples;
 
+size_t ur_count_labels(const ur_targets *targets, ur_examples examples);
+
 typedef enum ur_part { UR_TRAIN, UR_VALID, UR_TEST, UR_PARTS } ur_part;
 
 typedef struct ur_dataset {
     ur_schema schema;
+    ur_names vocabulary; /* of sequences of words */
     ur_targets targets;
     struct ur_example_list {
         ur_example **items;

@@ -5,6 +5,12 @@
 #include "base/random.h"
 #include "base/sizes.h"
 
+const char *const ur_input_names[] = {"molecules", "sequences", NULL};
+
+ur_schema ur_sequence_schema(size_t vocabulary) {
+    return (ur_schema){.kind = UR_SEQUENCES, .tokens = {1, {(int32_t)vocabulary}}};
+}
+
 static size_t pair_bytes(const ur_schema *schema, size_t n_tokens) {
     return ur_size_product(ur_size_product(n_tokens, n_tokens), schema->pairs.count);
 }

@@ -14,11 +14,20 @@ typedef struct ur_fields {
     int32_t sizes[UR_MAX_FIELDS];
 } ur_fields;
 
+typedef enum ur_input_id { UR_MOLECULES, UR_SEQUENCES, UR_INPUT_KINDS } ur_input_id;
+
+extern const char *const ur_input_names[]; /* NULL-terminated */
+
+enum { UR_MAX_TOKENS = 65536 };
+
 /* The features that all examples of a data set have. */
 typedef struct ur_schema {
+    ur_input_id kind;
     ur_fields tokens, pairs;
     size_t n_reals;
 } ur_schema;
+
+ur_schema ur_sequence_schema(size_t vocabulary);
 
 typedef struct ur_example {
     size_t n_tokens;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "chem/featurise.h"
 
 static json_t *value_to_json(const ur_config *config, const ur_key *key) {
@@ -19,25 +20,54 @@ static json_t *value_to_json(const ur_config *config, const ur_key *key) {
     }
 }
 
+static json_t *names_to_json(const ur_names *names) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < names->count; i++) {
+        if (json_array_append_new(list, json_string(names->items[i])) != 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+static json_t *inputs_to_json(const ur_model *model) {
+    const char *kind = ur_input_names[model->schema.kind];
+    if (model->schema.kind == UR_SEQUENCES) {
+        return json_pack("{s:s, s:s?, s:i, s:o}", "kind", kind, "column", model->input_name,
+                         "vocabulary", model->schema.tokens.sizes[0], "words",
+                         names_to_json(&model->vocabulary));
+    }
+    return json_pack("{s:s, s:s?, s:i}", "kind", kind, "column", model->input_name, "featuriser",
+                     UR_FEATURISER_VERSION);
+}
+
+static json_t *target_to_json(const ur_targets *targets, const ur_target *target) {
+    if (targets->task == UR_MULTICLASS) {
+        return json_pack("{s:s, s:b, s:I, s:o}", "name", target->name, "per_token",
+                         targets->per_token, "classes", (json_int_t)targets->n_classes, "words",
+                         names_to_json(&targets->class_names));
+    }
+    return json_pack("{s:s, s:b, s:f, s:f}", "name", target->name, "per_token", targets->per_token,
+                     "mean", target->mean, "scale", target->scale);
+}
+
 json_t *ur_model_to_json(const ur_model *model) {
     json_t *settings = json_object();
     json_t *targets = json_array();
     int failed = 0;
     for (const ur_key *key = ur_keys; key->name; key++) {
-        if (ur_key_is_stored(key)) {
+        if (ur_key_is_stored(key, &model->config)) {
             failed |= json_object_set_new(settings, key->name, value_to_json(&model->config, key));
         }
     }
     for (size_t t = 0; t < model->targets.count; t++) {
-        const ur_target *target = &model->targets.items[t];
-        failed |=
-            json_array_append_new(targets, json_pack("{s:s, s:f, s:f}", "name", target->name,
-                                                     "mean", target->mean, "scale", target->scale));
+        failed |= json_array_append_new(targets,
+                                        target_to_json(&model->targets, &model->targets.items[t]));
     }
-    json_t *description = json_pack(
-        "{s:o, s:{s:s, s:i, s:s?}, s:o, s:o?}", "settings", settings, "inputs", "kind", "molecules",
-        "featuriser", UR_FEATURISER_VERSION, "column", model->input_name, "targets", targets,
-        "training", model->record ? json_loads(model->record, 0, NULL) : NULL);
+    json_t *description = json_pack("{s:o, s:o, s:o, s:o?}", "settings", settings, "inputs",
+                                    inputs_to_json(model), "targets", targets, "training",
+                                    model->record ? json_loads(model->record, 0, NULL) : NULL);
     if (failed) {
         json_decref(description);
         return NULL;
@@ -53,15 +83,28 @@ static urpe_status read_settings(json_t *settings, ur_config *config, urpe_error
     json_object_foreach(settings, name, value) {
         const ur_key *key = NULL;
         UR_TRY(ur_key_find(name, &key, err));
-        if (!ur_key_is_stored(key) || json_is_string(value) != (key->type == UR_CHOICE)) {
+        if (!ur_key_is_stored(key, config) || json_is_string(value) != (key->type == UR_CHOICE)) {
             return ur_fail(err, URPE_ERR_FORMAT, "the setting '%s' has the wrong type", name);
         }
         double number = json_is_true(value) ? 1 : json_number_value(value);
         UR_TRY(key->type == UR_CHOICE ? ur_config_set(config, name, json_string_value(value), err)
                                       : ur_config_set_number(config, key, number, err));
     }
-    if (!config->layers || !config->width || !config->heads || config->task == UR_TASK_AUTO) {
+    if (!config->layers || !config->width || !config->heads || config->task == UR_TASK_AUTO ||
+        (config->model == UR_FAMILY_ENCODER && !config->length)) {
         return ur_fail(err, URPE_ERR_FORMAT, "its settings are incomplete");
+    }
+    return URPE_OK;
+}
+
+/* The list is empty, or has a word for each of `count` numbers. */
+static urpe_status read_names(const json_t *list, size_t count, ur_names *names, urpe_error *err) {
+    for (size_t i = 0; json_array_size(list) > 0 && i < count; i++) {
+        const char *word = json_string_value(json_array_get(list, i));
+        if (!word) {
+            return ur_fail(err, URPE_ERR_FORMAT, "a list of words is incomplete");
+        }
+        UR_TRY(ur_names_add(names, word, err));
     }
     return URPE_OK;
 }
@@ -70,53 +113,72 @@ static urpe_status read_targets(const json_t *list, ur_targets *targets, urpe_er
     for (size_t t = 0; t < json_array_size(list); t++) {
         const char *name = NULL;
         double mean = 0;
-        double scale = 0;
-        if (json_unpack(json_array_get(list, t), "{s:s, s:F, s:F}", "name", &name, "mean", &mean,
-                        "scale", &scale) != 0) {
+        double scale = 1;
+        int per_token = 0;
+        int n_classes = 0;
+        json_t *words = NULL;
+        if (json_unpack(json_array_get(list, t), "{s:s, s:b, s?F, s?F, s?i, s?o}", "name", &name,
+                        "per_token", &per_token, "mean", &mean, "scale", &scale, "classes",
+                        &n_classes, "words", &words) != 0 ||
+            n_classes > UR_MAX_VOCABULARY || n_classes < 0 ||
+            (targets->task == UR_MULTICLASS) != (n_classes > 0) ||
+            (t > 0 && (per_token || n_classes))) {
             return ur_fail(err, URPE_ERR_FORMAT, "a target's description is incomplete");
         }
         UR_TRY(ur_targets_add(targets, name, err));
         targets->items[t].mean = mean;
         targets->items[t].scale = scale;
+        targets->per_token = per_token;
+        targets->n_classes = (size_t)n_classes;
+        UR_TRY(read_names(words, targets->n_classes, &targets->class_names, err));
     }
     return targets->count ? URPE_OK : ur_fail(err, URPE_ERR_FORMAT, "it has no targets");
 }
 
-static urpe_status read_schema(json_t *inputs, ur_schema *schema, urpe_error *err) {
-    const char *kind = NULL;
-    int featuriser = 0;
-    if (json_unpack(inputs, "{s:s, s:i}", "kind", &kind, "featuriser", &featuriser) != 0 ||
-        strcmp(kind, "molecules") != 0 || featuriser != UR_FEATURISER_VERSION) {
-        return ur_fail(err, URPE_ERR_FORMAT,
-                       "its kind of input is unknown to this version of urpe");
+static urpe_status read_schema(const json_t *inputs, ur_schema *schema, urpe_error *err) {
+    const char *name = json_string_value(json_object_get(inputs, "kind"));
+    int kind = name ? ur_word_index(name, ur_input_names) : -1;
+    json_int_t featuriser = json_integer_value(json_object_get(inputs, "featuriser"));
+    json_int_t vocabulary = json_integer_value(json_object_get(inputs, "vocabulary"));
+    if (kind == UR_MOLECULES && featuriser == UR_FEATURISER_VERSION) {
+        *schema = ur_molecule_schema;
+    } else if (kind == UR_SEQUENCES && vocabulary > 0 && vocabulary <= UR_MAX_VOCABULARY) {
+        *schema = ur_sequence_schema((size_t)vocabulary);
+    } else {
+        return ur_fail(err, URPE_ERR_FORMAT, "its kind of input is unknown");
     }
-    *schema = ur_molecule_schema;
     return URPE_OK;
 }
 
+static urpe_status read_texts(const json_t *description, ur_model *model, urpe_error *err) {
+    const json_t *inputs = json_object_get(description, "inputs");
+    const char *column = json_string_value(json_object_get(inputs, "column"));
+    const json_t *training = json_object_get(description, "training");
+    if ((column && !(model->input_name = strdup(column))) ||
+        (json_is_object(training) && !(model->record = json_dumps(training, JSON_COMPACT)))) {
+        return ur_fail_memory(err);
+    }
+    return read_names(json_object_get(inputs, "words"), (size_t)model->schema.tokens.sizes[0],
+                      &model->vocabulary, err);
+}
+
 urpe_status ur_model_from_json(json_t *description, ur_model **out, urpe_error *err) {
-    json_t *inputs = json_object_get(description, "inputs");
     ur_config config;
     ur_schema schema;
     *out = NULL;
     UR_TRY(read_settings(json_object_get(description, "settings"), &config, err));
-    UR_TRY(read_schema(inputs, &schema, err));
+    UR_TRY(read_schema(json_object_get(description, "inputs"), &schema, err));
     ur_targets targets = {.task = config.task};
     urpe_status status = read_targets(json_object_get(description, "targets"), &targets, err);
     if (status == URPE_OK) {
         status = ur_model_create(&config, &schema, &targets, out, err);
     }
     ur_targets_free(&targets);
-    UR_TRY(status);
-    const char *column = json_string_value(json_object_get(inputs, "column"));
-    const json_t *training = json_object_get(description, "training");
-    if ((column && !((*out)->input_name = strdup(column))) ||
-        (json_is_object(training) && !((*out)->record = json_dumps(training, JSON_COMPACT)))) {
+    if (status == URPE_OK && (status = read_texts(description, *out, err)) != URPE_OK) {
         ur_model_free(*out);
         *out = NULL;
-        return ur_fail_memory(err);
     }
-    return URPE_OK;
+    return status;
 }
 
 urpe_status ur_check_names(const ur_dataset *data, const char *source, urpe_error *err) {

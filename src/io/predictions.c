@@ -1,7 +1,6 @@
 #include "io/predictions.h"
 
-#include <math.h>
-#include <stdio.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,17 +35,17 @@ static void write_input(const ur_prediction_writer *writer, const ur_row *row) {
     }
 }
 
-static bool is_taken(const ur_prediction_writer *writer, const ur_rows *added, const char *name) {
+static bool is_taken(const ur_prediction_writer *writer, const ur_names *added, const char *name) {
     for (size_t i = 0; i < added->count; i++) {
-        if (strcmp(added->items[i]->cells[0], name) == 0) {
+        if (strcmp(added->items[i], name) == 0) {
             return true;
         }
     }
     return ur_column_named(writer->table, name) != UR_NO_COLUMN;
 }
 
-/* Writes the name with _2, _3, ... after it if need be, and notes it as a row of `added`. */
-static urpe_status write_name(const ur_prediction_writer *writer, ur_rows *added,
+/* Writes the name, with _2, _3, ... after it if need be. */
+static urpe_status write_name(const ur_prediction_writer *writer, ur_names *added,
                               const char *prefix, const char *stem, char end, urpe_error *err) {
     char *name = ur_format("%s%s", prefix, stem);
     for (int number = 2; name && is_taken(writer, added, name); number++) {
@@ -57,18 +56,14 @@ static urpe_status write_name(const ur_prediction_writer *writer, ur_rows *added
         return ur_fail_memory(err);
     }
     write_cell(writer, name, end);
-    ur_row_builder builder = {0};
-    ur_row *row = NULL;
-    ur_builder_cell(&builder, name, strlen(name));
-    urpe_status status = ur_builder_finish(&builder, 0, &row, err);
-    free(builder.text);
+    urpe_status status = ur_names_add(added, name, err);
     free(name);
-    return status == URPE_OK ? ur_rows_add(added, row, err) : status;
+    return status;
 }
 
 urpe_status ur_write_header(const ur_prediction_writer *writer, urpe_error *err) {
     write_input(writer, writer->table->header);
-    ur_rows added = {0};
+    ur_names added = {0};
     urpe_status status = URPE_OK;
     for (size_t t = 0; t < writer->targets->count && status == URPE_OK; t++) {
         const char *name = writer->targets->items[t].name;
@@ -77,23 +72,57 @@ urpe_status ur_write_header(const ur_prediction_writer *writer, urpe_error *err)
     if (status == URPE_OK) {
         status = write_name(writer, &added, "", "note", '\n', err);
     }
-    ur_rows_free(&added);
+    ur_names_free(&added);
     return status;
 }
 
-void ur_write_row(const ur_prediction_writer *writer, const ur_row *row, const double *values,
-                  const char *note) {
+static json_t *prediction_to_json(const ur_targets *targets, double value) {
+    if (targets->task != UR_MULTICLASS) {
+        return json_real(value);
+    }
+    return targets->class_names.count ? json_string(targets->class_names.items[(size_t)value])
+                                      : json_integer((json_int_t)value);
+}
+
+/* Takes the value over. */
+static urpe_status write_json(const ur_prediction_writer *writer, json_t *value, urpe_error *err) {
+    char *text = json_is_string(value)
+                     ? strdup(json_string_value(value))
+                     : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
+    json_decref(value);
+    if (!text) {
+        return ur_fail_memory(err);
+    }
+    write_cell(writer, text, writer->separator);
+    free(text);
+    return URPE_OK;
+}
+
+static json_t *predictions_to_json(const ur_targets *targets, const double *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) {
+        if (json_array_append_new(array, prediction_to_json(targets, values[i])) != 0) {
+            json_decref(array);
+            return NULL;
+        }
+    }
+    return array;
+}
+
+urpe_status ur_write_row(const ur_prediction_writer *writer, const ur_row *row,
+                         const double *values, size_t count, const char *note, urpe_error *err) {
+    const ur_targets *targets = writer->targets;
     write_input(writer, row);
-    for (size_t t = 0; t < writer->targets->count; t++) {
-        char text[32] = "";
-        if (!isnan(values[t])) {
-            snprintf(text, sizeof text, "%.9g", values[t]);
+    for (size_t t = 0; t < targets->count; t++) {
+        if (!values) {
+            write_cell(writer, "", writer->separator);
+        } else {
+            UR_TRY(write_json(writer,
+                              targets->per_token ? predictions_to_json(targets, values, count)
+                                                 : prediction_to_json(targets, values[t]),
+                              err));
         }
-        char *comma = strchr(text, ','); /* from the caller's locale */
-        if (comma) {
-            *comma = '.';
-        }
-        write_cell(writer, text, writer->separator);
     }
     write_cell(writer, note, '\n');
+    return ur_output_check(writer->output, err);
 }

@@ -17,8 +17,9 @@ typedef struct ur_prediction_writer {
 /* The new columns get names that the table doesn't use. */
 urpe_status ur_write_header(const ur_prediction_writer *writer, urpe_error *err);
 
-/* A NaN value is left empty. */
-void ur_write_row(const ur_prediction_writer *writer, const ur_row *row, const double *values,
-                  const char *note);
+/* `values` holds `count` predictions, or is NULL for a row without any. Predictions per token are
+ * written as a JSON array. */
+urpe_status ur_write_row(const ur_prediction_writer *writer, const ur_row *row,
+                         const double *values, size_t count, const char *note, urpe_error *err);
 
 #endif

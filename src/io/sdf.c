@@ -1,16 +1,8 @@
-/* SD files. The columns are "name" and every data field; since a late record may bring a new field,
- * the file is read twice. A pipe is held in memory for that. */
-#include <jansson.h>
-#include <stdlib.h>
+/* SD files: a record's title is the column "name", and each data field is a column. */
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
-#include "io/table.h"
-
-/* Where a record's parts are among the cells of its raw row; names and values alternate. */
-enum { TITLE, BLOCK, FIRST_FIELD };
+#include "io/records.h"
 
 typedef enum section { IN_BLOCK, BETWEEN_FIELDS, BEFORE_VALUE, IN_VALUE } section;
 
@@ -36,7 +28,8 @@ static section take_line(ur_row_builder *builder, section at, const ur_lines *li
     return IN_VALUE;
 }
 
-static urpe_status read_record(ur_table *table, ur_row **out, urpe_error *err) {
+static urpe_status read_record(ur_table *table, bool names_only, ur_row **out, urpe_error *err) {
+    (void)names_only;
     ur_lines *lines = &table->lines;
     ur_row_builder *builder = &table->builder;
     size_t first = 0;
@@ -68,104 +61,9 @@ static urpe_status read_record(ur_table *table, ur_row **out, urpe_error *err) {
     }
 }
 
-/* The state is a JSON object, used as an ordered map from field names to columns. */
-static urpe_status collect_fields(ur_table *table, const ur_row *raw, urpe_error *err) {
-    json_t *columns = table->state;
-    for (size_t c = FIRST_FIELD; c < raw->n_cells; c += 2) {
-        size_t column = json_object_size(columns) + 1;
-        if (json_object_get(columns, raw->cells[c])) {
-            continue;
-        }
-        if (column == UR_MAX_COLUMNS) {
-            return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: more than %d fields", table->lines.name,
-                           raw->line, UR_MAX_COLUMNS);
-        }
-        if (json_object_set_new_nocheck(columns, raw->cells[c], json_integer((json_int_t)column))) {
-            return ur_fail_memory(err);
-        }
-    }
-    return URPE_OK;
-}
-
-static urpe_status make_header(ur_table *table, urpe_error *err) {
-    const char *title = "name";
-    const char *name = NULL;
-    const json_t *column = NULL;
-    json_object_foreach((json_t *)table->state, name, column) {
-        title = ur_same_word(name, "name") ? "record_name" : title;
-    }
-    ur_builder_cell(&table->builder, title, strlen(title));
-    json_object_foreach((json_t *)table->state, name, column) {
-        ur_builder_cell(&table->builder, name, strlen(name));
-    }
-    return ur_builder_finish(&table->builder, 1, &table->header, err);
-}
-
 static urpe_status open_sdf(ur_table *table, urpe_error *err) {
-    struct stat file;
-    bool regular =
-        strcmp(table->path, "-") != 0 && stat(table->path, &file) == 0 && S_ISREG(file.st_mode);
-    if (!regular) {
-        ur_lines_hold(&table->lines);
-    }
-    if (!(table->state = json_object())) {
-        return ur_fail_memory(err);
-    }
-    for (size_t n_records = 0;; n_records++) {
-        ur_row *raw = NULL;
-        UR_TRY(read_record(table, &raw, err));
-        if (!raw && n_records == 0) {
-            return URPE_OK;
-        }
-        if (!raw) {
-            break;
-        }
-        urpe_status status = collect_fields(table, raw, err);
-        free(raw);
-        UR_TRY(status);
-    }
-    if (regular) {
-        ur_lines_close(&table->lines);
-        UR_TRY(ur_lines_open(&table->lines, table->path, err));
-    }
-    ur_lines_rewind(&table->lines, false);
-    return make_header(table, err);
+    return ur_records_open(table, read_record, true, err);
 }
 
-static urpe_status arrange(ur_table *table, const ur_row *raw, ur_row **out, urpe_error *err) {
-    size_t width = table->header->n_cells;
-    const char **cells = ur_calloc(width + 1, sizeof *cells);
-    if (!cells) {
-        return ur_fail_memory(err);
-    }
-    cells[0] = raw->cells[TITLE];
-    cells[width] = raw->cells[BLOCK];
-    bool clash = false;
-    for (size_t c = FIRST_FIELD; c < raw->n_cells; c += 2) {
-        size_t column = (size_t)json_integer_value(json_object_get(table->state, raw->cells[c]));
-        clash |= cells[column] && strcmp(cells[column], raw->cells[c + 1]) != 0;
-        cells[column] = cells[column] ? cells[column] : raw->cells[c + 1];
-    }
-    for (size_t c = 0; c <= width; c++) {
-        ur_builder_cell(&table->builder, cells[c], cells[c] ? strlen(cells[c]) : 0);
-    }
-    free(cells);
-    UR_TRY(ur_builder_finish(&table->builder, raw->line, out, err));
-    (*out)->mol_block = (*out)->cells[--(*out)->n_cells];
-    (*out)->problem = clash ? "the record gives one field two values" : NULL;
-    return URPE_OK;
-}
-
-static urpe_status next_row(ur_table *table, ur_row **out, urpe_error *err) {
-    ur_row *raw = NULL;
-    UR_TRY(read_record(table, &raw, err));
-    urpe_status status = raw ? arrange(table, raw, out, err) : URPE_OK;
-    free(raw);
-    return status;
-}
-
-static void close_sdf(ur_table *table) {
-    json_decref(table->state);
-}
-
-const ur_table_format ur_sdf_format = {{"sdf", "sd", "mol"}, open_sdf, next_row, close_sdf};
+const ur_table_format ur_sdf_format = {
+    {"sdf", "sd", "mol"}, open_sdf, ur_records_next, ur_records_close};

@@ -9,7 +9,7 @@
 static const ur_table_format *const formats[] = {
     [UR_FORMAT_AUTO] = &ur_csv_format, [UR_FORMAT_CSV] = &ur_csv_format,
     [UR_FORMAT_TSV] = &ur_csv_format,  [UR_FORMAT_SMI] = &ur_smi_format,
-    [UR_FORMAT_SDF] = &ur_sdf_format,
+    [UR_FORMAT_SDF] = &ur_sdf_format,  [UR_FORMAT_JSONL] = &ur_jsonl_format,
 };
 
 const char *ur_cell(const ur_row *row, size_t column) {
@@ -63,7 +63,7 @@ urpe_status ur_builder_finish(ur_row_builder *builder, size_t line, ur_row **out
     if (!row) {
         return ur_fail_memory(err);
     }
-    *row = (ur_row){.line = line, .n_cells = n_cells};
+    *row = (ur_row){.line = line, .n_cells = n_cells, .size = length};
     const char *text = n_cells ? memcpy(row->cells + n_cells, builder->text, length) : "";
     for (size_t c = 0; c < n_cells; c++, text += strlen(text) + 1) {
         row->cells[c] = text;
@@ -110,12 +110,14 @@ void ur_table_close(ur_table *table) {
 }
 
 urpe_status ur_table_read(ur_table *table, ur_rows *rows, size_t limit, urpe_error *err) {
-    while (rows->count < limit) {
+    const size_t enough = (size_t)16 << 20;
+    for (size_t size = 0; rows->count < limit && (limit == SIZE_MAX || size < enough);) {
         ur_row *row = NULL;
         UR_TRY(table->format->next(table, &row, err));
         if (!row) {
             break;
         }
+        size += row->size;
         UR_TRY(ur_rows_add(rows, row, err));
     }
     return URPE_OK;

@@ -1,4 +1,4 @@
-/* Any file of molecules as a stream of rows under a header. */
+/* Any file of records as a stream of rows under a header. */
 #ifndef UR_IO_TABLE_H
 #define UR_IO_TABLE_H
 
@@ -9,9 +9,9 @@ enum { UR_MAX_COLUMNS = 65536 };
 
 /* One allocation, to be released with free(). */
 typedef struct ur_row {
-    size_t line, n_cells;
-    const char *mol_block; /* in an SDF file, the molecule; else NULL */
-    const char *problem;   /* why the row can't be used, or NULL */
+    size_t line, n_cells, size; /* the last in bytes */
+    const char *mol_block;      /* in an SDF file, the molecule; else NULL */
+    const char *problem;        /* why the row can't be used, or NULL */
     const char *cells[];
 } ur_row;
 
@@ -50,7 +50,7 @@ typedef struct ur_table_format {
     void (*close)(ur_table *table); /* optional */
 } ur_table_format;
 
-extern const ur_table_format ur_csv_format, ur_smi_format, ur_sdf_format;
+extern const ur_table_format ur_csv_format, ur_smi_format, ur_sdf_format, ur_jsonl_format;
 
 struct ur_table {
     const char *path;
@@ -68,7 +68,8 @@ urpe_status ur_table_open(ur_table *table, const char *path, ur_format_id format
                           const char *known_column, urpe_error *err);
 void ur_table_close(ur_table *table);
 
-/* Adds rows until there are `limit` of them or the file ends. */
+/* Adds rows until the file ends or, unless `limit` is SIZE_MAX, there are that many or they fill
+ * some megabytes. */
 urpe_status ur_table_read(ur_table *table, ur_rows *rows, size_t limit, urpe_error *err);
 
 /* Whether the file's name is that of a table. */

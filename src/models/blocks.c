@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
-ur_affine ur_declare_linear(ur_params *params, ur_group group, size_t in, size_t out,
+ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
                             const char *prefix, const char *name) {
-    ur_start start = {.bound = 1.0F / sqrtf((float)in)};
+    ur_params *params = &model->params;
+    ur_start start = {.std = (float)model->config.init_std};
+    start.bound = start.std > 0 ? 0 : 1 / sqrtf((float)in);
     ur_affine linear;
     linear.weight = ur_params_add(params, group, out, in, start, "%s%s.weight", prefix, name);
     linear.bias =
@@ -13,7 +15,12 @@ ur_affine ur_declare_linear(ur_params *params, ur_group group, size_t in, size_t
     return linear;
 }
 
-ur_affine ur_declare_norm(ur_params *params, size_t width, const char *prefix, const char *name) {
+ur_affine ur_declare_norm(ur_model *model, const char *prefix, const char *name) {
+    if (model->config.norm == UR_NO_NORM) {
+        return (ur_affine){0};
+    }
+    ur_params *params = &model->params;
+    size_t width = (size_t)model->config.width;
     ur_start ones = {.constant = 1};
     ur_affine norm;
     norm.weight =
@@ -24,13 +31,16 @@ ur_affine ur_declare_norm(ur_params *params, size_t width, const char *prefix, c
 }
 
 ur_tensor *ur_apply_linear(const ur_pass *pass, ur_affine linear, ur_tensor *x, ur_finish finish) {
-    return ur_linear(pass->tape, x, ur_pass_param(pass, linear.weight),
-                     ur_pass_param(pass, linear.bias), finish);
+    return ur_linear(pass->tape, x, ur_tape_param(pass->tape, linear.weight),
+                     ur_tape_param(pass->tape, linear.bias), finish);
 }
 
 ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x) {
-    return ur_layer_norm(pass->tape, x, ur_pass_param(pass, norm.weight),
-                         ur_pass_param(pass, norm.bias));
+    if (!norm.weight) {
+        return x;
+    }
+    return ur_layer_norm(pass->tape, x, ur_tape_param(pass->tape, norm.weight),
+                         ur_tape_param(pass->tape, norm.bias));
 }
 
 ur_dropout ur_token_dropout(const ur_pass *pass, double rate) {
@@ -38,41 +48,49 @@ ur_dropout ur_token_dropout(const ur_pass *pass, double rate) {
 }
 
 ur_layer ur_declare_layer(ur_model *model, int number) {
-    ur_params *params = &model->params;
     size_t width = (size_t)model->config.width;
     size_t hidden = (size_t)model->config.feed_forward;
     char prefix[32];
     snprintf(prefix, sizeof prefix, "layers.%d.", number);
     ur_layer layer;
-    layer.attention_norm = ur_declare_norm(params, width, prefix, "attention_norm");
-    layer.qkv = ur_declare_linear(params, UR_GROUP_MATRIX, width, 3 * width, prefix, "qkv");
-    layer.out = ur_declare_linear(params, UR_GROUP_MATRIX, width, width, prefix, "out");
-    layer.feed_forward_norm = ur_declare_norm(params, width, prefix, "feed_forward_norm");
-    layer.up = ur_declare_linear(params, UR_GROUP_MATRIX, width, hidden, prefix, "up");
-    layer.down = ur_declare_linear(params, UR_GROUP_MATRIX, hidden, width, prefix, "down");
+    layer.attention_norm = ur_declare_norm(model, prefix, "attention_norm");
+    layer.qkv = ur_declare_linear(model, UR_GROUP_MATRIX, width, 3 * width, prefix, "qkv");
+    layer.out = ur_declare_linear(model, UR_GROUP_MATRIX, width, width, prefix, "out");
+    layer.feed_forward_norm = ur_declare_norm(model, prefix, "feed_forward_norm");
+    layer.up = ur_declare_linear(model, UR_GROUP_MATRIX, width, hidden, prefix, "up");
+    layer.down = ur_declare_linear(model, UR_GROUP_MATRIX, hidden, width, prefix, "down");
     return layer;
 }
 
-static ur_tensor *add_to_stream(const ur_pass *pass, ur_affine linear, ur_tensor *branch,
-                                ur_tensor *stream) {
-    ur_dropout dropout = ur_token_dropout(pass, pass->model->config.dropout);
-    return ur_apply_linear(pass, linear, branch,
-                           (ur_finish){.dropout = dropout, .residual = stream});
+static ur_tensor *enter_branch(const ur_pass *pass, ur_affine norm, ur_tensor *x) {
+    return pass->model->config.norm_after ? x : ur_apply_norm(pass, norm, x);
+}
+
+static ur_tensor *leave_branch(const ur_pass *pass, ur_affine linear, ur_affine norm,
+                               ur_tensor *branch, ur_tensor *x) {
+    const ur_config *config = &pass->model->config;
+    ur_finish finish = {.dropout = ur_token_dropout(pass, config->dropout), .residual = x};
+    ur_tensor *sum = ur_apply_linear(pass, linear, branch, finish);
+    return config->norm_after ? ur_apply_norm(pass, norm, sum) : sum;
 }
 
 ur_tensor *ur_apply_layers(const ur_pass *pass, const ur_layer *layers, ur_attender attender,
                            ur_tensor *x) {
-    for (int l = 0; l < pass->model->config.layers; l++) {
+    const ur_config *config = &pass->model->config;
+    ur_finish activation = {.activation = config->activation == UR_USE_RELU ? UR_RELU : UR_GELU};
+    for (int l = 0; l < config->layers; l++) {
         const ur_layer *layer = &layers[l];
         ur_arena_mark mark = pass->tape->device.top;
-        ur_tensor *h = ur_apply_norm(pass, layer->attention_norm, x);
+        ur_tensor *h = enter_branch(pass, layer->attention_norm, x);
         h = ur_apply_linear(pass, layer->qkv, h, (ur_finish){0});
         h = attender.attend(pass, attender.state, l, h);
-        x = ur_tape_recycle(pass->tape, mark, x, add_to_stream(pass, layer->out, h, x));
+        h = leave_branch(pass, layer->out, layer->attention_norm, h, x);
+        x = ur_tape_recycle(pass->tape, mark, x, h);
 
-        h = ur_apply_norm(pass, layer->feed_forward_norm, x);
-        h = ur_apply_linear(pass, layer->up, h, (ur_finish){.activation = UR_GELU});
-        x = ur_tape_recycle(pass->tape, mark, x, add_to_stream(pass, layer->down, h, x));
+        h = enter_branch(pass, layer->feed_forward_norm, x);
+        h = ur_apply_linear(pass, layer->up, h, activation);
+        h = leave_branch(pass, layer->down, layer->feed_forward_norm, h, x);
+        x = ur_tape_recycle(pass->tape, mark, x, h);
     }
     return x;
 }

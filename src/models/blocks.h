@@ -9,9 +9,11 @@ typedef struct ur_affine {
     ur_param_id weight, bias;
 } ur_affine;
 
-ur_affine ur_declare_linear(ur_params *params, ur_group group, size_t in, size_t out,
+ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
                             const char *prefix, const char *name);
-ur_affine ur_declare_norm(ur_params *params, size_t width, const char *prefix, const char *name);
+
+/* Of the model's width and kind, which may be none. */
+ur_affine ur_declare_norm(ur_model *model, const char *prefix, const char *name);
 
 ur_tensor *ur_apply_linear(const ur_pass *pass, ur_affine linear, ur_tensor *x, ur_finish finish);
 ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x);
@@ -28,12 +30,12 @@ ur_layer ur_declare_layer(ur_model *model, int number);
 
 /* A family's attention in the given layer: [tokens, 3 * width] to [tokens, width]. */
 typedef struct ur_attender {
-    ur_tensor *(*attend)(const ur_pass *pass, const void *state, int layer, ur_tensor *qkv);
-    const void *state;
+    ur_tensor *(*attend)(const ur_pass *pass, void *state, int layer, ur_tensor *qkv);
+    void *state;
 } ur_attender;
 
-/* All the layers, each x += attention(norm(x)); x += down(gelu(up(norm(x)))). Outside training it
- * overwrites x. */
+/* All the layers. Each has two branches f, attention and down(activation(up(x))), and does
+ * x += f(norm(x)), or x = norm(x + f(x)) with norm_after. Outside training it overwrites x. */
 ur_tensor *ur_apply_layers(const ur_pass *pass, const ur_layer *layers, ur_attender attender,
                            ur_tensor *x);
 

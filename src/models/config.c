@@ -5,35 +5,49 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
-#include "data/dataset.h"
+#include "data/targets.h"
+#include "position/position.h"
 
 const char *const ur_metric_names[] = {"auto",    "rmse",     "mae",      "r2", "roc-auc",
                                        "prc-auc", "accuracy", "log-loss", NULL};
-static const char *const families[] = {"graph", NULL};
+const char *const ur_family_names[] = {"graph", "encoder", NULL};
+static const char *const norms[] = {"layer", "none", NULL};
+static const char *const activations[] = {"gelu", "relu", NULL};
+static const char *const options[] = {"false", "true", "auto", NULL};
 static const char *const optimizers[] = {"muon", "adamw", NULL};
 static const char *const poolings[] = {"sum", "mean", "both", NULL};
-static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", NULL};
+static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", "jsonl", NULL};
 static const char *const switches[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
 
 #define KEY(name, type) #name, type, offsetof(ur_config, name)
 #define FILE_KEY(name, type) #name, type, offsetof(ur_config, files.name)
 
+enum { GRAPH = 1 << UR_FAMILY_GRAPH, ENCODER = 1 << UR_FAMILY_ENCODER };
+
 const ur_key ur_keys[] = {
-    {KEY(model, UR_CHOICE), .choices = families},
+    {KEY(model, UR_CHOICE), .choices = ur_family_names},
     {KEY(layers, UR_INTEGER), .low = 1, .high = 256},
     {KEY(width, UR_INTEGER), .low = 1, .high = 16384},
     {KEY(heads, UR_INTEGER), .low = 1, .high = 256},
     {KEY(feed_forward, UR_INTEGER), .low = 0, .high = 65536},
     {KEY(urpe, UR_SWITCH), .high = 1},
-    {KEY(pooling, UR_CHOICE), .choices = poolings},
+    {KEY(pooling, UR_CHOICE), .choices = poolings, .families = GRAPH},
+    {KEY(position, UR_CHOICE), .choices = ur_scheme_names, .families = ENCODER},
+    {KEY(length, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS, .families = ENCODER},
+    {KEY(causal, UR_SWITCH), .high = 1, .families = ENCODER},
+    {KEY(tie, UR_CHOICE), .choices = options, .families = ENCODER},
+    {KEY(norm, UR_CHOICE), .choices = norms},
+    {KEY(norm_after, UR_SWITCH), .high = 1},
+    {KEY(activation, UR_CHOICE), .choices = activations},
+    {KEY(init_std, UR_REAL), .low = 0, .high = 100},
     {KEY(dropout, UR_REAL), .low = 0, .high = 0.9},
     {KEY(attention_dropout, UR_REAL), .low = 0, .high = 0.9},
     {KEY(task, UR_CHOICE), .choices = ur_task_names},
     {KEY(metric, UR_CHOICE), .choices = ur_metric_names},
     {KEY(optimizer, UR_CHOICE), .choices = optimizers},
     {KEY(epochs, UR_INTEGER), .low = 0, .high = 1e6},
+    {KEY(steps, UR_INTEGER), .low = 0, .high = INT_MAX},
     {KEY(max_seconds, UR_REAL), .low = 0, .high = 1e9},
     {KEY(batch_size, UR_INTEGER), .low = 1, .high = 1e6},
     {KEY(seed, UR_INTEGER), .low = 0, .high = INT_MAX},
@@ -50,24 +64,6 @@ const ur_key ur_keys[] = {
     {FILE_KEY(strict, UR_SWITCH), .high = 1},
     {FILE_KEY(verbatim, UR_SWITCH), .high = 1},
     {.name = NULL},
-};
-
-static const struct {
-    const char *name;
-    ur_config config;
-} presets[] = {
-    {"graph",
-     {.model = UR_FAMILY_GRAPH,
-      .layers = 6,
-      .width = 64,
-      .heads = 8,
-      .urpe = true,
-      .batch_size = 32,
-      .learning_rate = 2e-3,
-      .table_rate = 10,
-      .weight_decay = 0.1,
-      .warmup = 0.05,
-      .clip = 1}},
 };
 
 urpe_status ur_key_find(const char *name, const ur_key **out, urpe_error *err) {
@@ -90,8 +86,12 @@ urpe_status ur_key_find(const char *name, const ur_key **out, urpe_error *err) {
                    (*out)->name);
 }
 
-bool ur_key_is_stored(const ur_key *key) {
-    return key->offset < offsetof(ur_config, files);
+bool ur_key_applies(const ur_key *key, const ur_config *config) {
+    return !key->families || (key->families >> config->model & 1);
+}
+
+bool ur_key_is_stored(const ur_key *key, const ur_config *config) {
+    return key->offset < offsetof(ur_config, files) && ur_key_applies(key, config);
 }
 
 double ur_config_number(const ur_config *config, const ur_key *key) {
@@ -148,18 +148,6 @@ urpe_status ur_config_set(ur_config *config, const char *name, const char *value
         return ur_fail(err, URPE_ERR_ARGUMENT, "%s must be a number, not '%s'", key->name, value);
     }
     return ur_config_set_number(config, key, number, err);
-}
-
-urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err) {
-    char list[512] = "";
-    for (size_t i = 0; i < UR_COUNT(presets); i++) {
-        if (ur_same_word(name, presets[i].name)) {
-            *config = presets[i].config;
-            return URPE_OK;
-        }
-        ur_append(list, sizeof list, "%s%s", i ? ", " : "", presets[i].name);
-    }
-    return ur_fail(err, URPE_ERR_ARGUMENT, "unknown preset '%s'; choose from: %s", name, list);
 }
 
 urpe_status ur_config_check(const ur_config *config, urpe_error *err) {

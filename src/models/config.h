@@ -19,9 +19,12 @@ typedef enum ur_metric {
     UR_METRICS
 } ur_metric;
 
-extern const char *const ur_metric_names[]; /* NULL-terminated */
+extern const char *const ur_metric_names[], *const ur_family_names[]; /* NULL-terminated */
 
-typedef enum ur_family_id { UR_FAMILY_GRAPH } ur_family_id;
+typedef enum ur_family_id { UR_FAMILY_GRAPH, UR_FAMILY_ENCODER } ur_family_id;
+typedef enum ur_norm_id { UR_LAYER_NORM, UR_NO_NORM } ur_norm_id;
+typedef enum ur_activation_id { UR_USE_GELU, UR_USE_RELU } ur_activation_id;
+typedef enum ur_option { UR_NO, UR_YES, UR_DECIDE } ur_option;
 typedef enum ur_optimizer_id { UR_MUON, UR_ADAMW } ur_optimizer_id;
 typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN, UR_POOL_BOTH } ur_pooling;
 typedef enum ur_format_id {
@@ -29,7 +32,8 @@ typedef enum ur_format_id {
     UR_FORMAT_CSV,
     UR_FORMAT_TSV,
     UR_FORMAT_SMI,
-    UR_FORMAT_SDF
+    UR_FORMAT_SDF,
+    UR_FORMAT_JSONL
 } ur_format_id;
 
 /* How files are read and written; not part of a model. The strings are borrowed, or NULL. */
@@ -39,16 +43,22 @@ typedef struct ur_file_options {
     int strict, verbatim;
 } ur_file_options;
 
+/* A member added later must keep the earlier behaviour at 0, which older model files give it. */
 typedef struct ur_config {
     int model; /* ur_family_id */
     int layers, width, heads, feed_forward, urpe;
-    int pooling; /* ur_pooling */
-    double dropout, attention_dropout;
+    int pooling;    /* ur_pooling */
+    int norm;       /* ur_norm_id */
+    int activation; /* ur_activation_id */
+    int position;   /* ur_scheme_id */
+    int tie;        /* ur_option */
+    int norm_after, causal, length;
+    double init_std, dropout, attention_dropout;
 
     int task;      /* ur_task */
     int metric;    /* ur_metric */
     int optimizer; /* ur_optimizer_id */
-    int epochs, batch_size, seed;
+    int epochs, steps, batch_size, seed;
     double max_seconds, learning_rate, table_rate, weight_decay, warmup, clip, averaging;
 
     ur_file_options files;
@@ -62,6 +72,7 @@ typedef struct ur_key {
     size_t offset; /* in ur_config, of an int, a double or a string */
     double low, high;
     const char *const *choices;
+    unsigned families; /* a bit for each family that the key applies to; 0 for all */
 } ur_key;
 
 extern const ur_key ur_keys[]; /* ends with a NULL name */
@@ -69,8 +80,10 @@ extern const ur_key ur_keys[]; /* ends with a NULL name */
 /* The key of that name, in which '-' may stand for '_'. The error names the nearest. */
 urpe_status ur_key_find(const char *name, const ur_key **out, urpe_error *err);
 
-/* Whether the key describes a model and so goes into its file. */
-bool ur_key_is_stored(const ur_key *key);
+bool ur_key_applies(const ur_key *key, const ur_config *config);
+
+/* Whether the key describes this model and so goes into its file. */
+bool ur_key_is_stored(const ur_key *key, const ur_config *config);
 
 /* A text value is borrowed. */
 urpe_status ur_config_set(ur_config *config, const char *name, const char *value, urpe_error *err);

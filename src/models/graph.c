@@ -35,7 +35,7 @@ static void declare(ur_model *model) {
     size_t pair_rows = ur_field_start(&schema->pairs, schema->pairs.count);
     m->embedding = ur_params_add(params, UR_GROUP_PLAIN, token_rows, width,
                                  (ur_start){.std = X("X_EMB", 0.3F)}, "embedding");
-    m->reals = ur_declare_linear(params, UR_GROUP_PLAIN, schema->n_reals, width, "", "reals");
+    m->reals = ur_declare_linear(model, UR_GROUP_PLAIN, schema->n_reals, width, "", "reals");
     params->items[m->reals.weight - 1].start.bound *= X("X_REAL", 1); // EXPERIMENT
     m->bias = ur_params_add(params, UR_GROUP_TABLE, pair_rows, n_heads, (ur_start){0}, "bias");
     if (model->config.urpe) {
@@ -46,12 +46,12 @@ static void declare(ur_model *model) {
         params->items[m->layers[l].out.weight - 1].start.bound *= X("X_OUT", 1);  // EXPERIMENT
         params->items[m->layers[l].down.weight - 1].start.bound *= X("X_OUT", 1); // EXPERIMENT
     }
-    m->norm = ur_declare_norm(params, width, "", "norm");
-    m->hidden = ur_declare_linear(params, UR_GROUP_PLAIN, width, width, "head.", "hidden");
+    m->norm = ur_declare_norm(model, "", "norm");
+    m->hidden = ur_declare_linear(model, UR_GROUP_PLAIN, width, width, "head.", "hidden");
     if (model->config.pooling == UR_POOL_BOTH)
-        m->hidden2 = ur_declare_linear(params, UR_GROUP_PLAIN, width, width, "head.", "hidden2");
-    m->output =
-        ur_declare_linear(params, UR_GROUP_PLAIN, width, model->targets.count, "head.", "output");
+        m->hidden2 = ur_declare_linear(model, UR_GROUP_PLAIN, width, width, "head.", "hidden2");
+    m->output = ur_declare_linear(model, UR_GROUP_PLAIN, width, ur_output_count(&model->targets),
+                                  "head.", "output");
 }
 
 static void initialise(ur_model *model) {
@@ -86,7 +86,7 @@ typedef struct pair_tables {
     ur_tensor *bias, *gate;
 } pair_tables;
 
-static ur_tensor *attend(const ur_pass *pass, const void *state, int layer, ur_tensor *qkv) {
+static ur_tensor *attend(const ur_pass *pass, void *state, int layer, ur_tensor *qkv) {
     (void)layer;
     const pair_tables *tables = state;
     return ur_pair_attention(pass->tape, qkv, tables->bias, tables->gate, &pass->segments,
@@ -94,16 +94,16 @@ static ur_tensor *attend(const ur_pass *pass, const void *state, int layer, ur_t
 }
 
 static ur_tensor *look_up_pairs(const ur_pass *pass, ur_param_id table) {
-    return ur_embed(pass->tape, ur_pass_param(pass, table), pass->pairs, pass->n_pairs,
+    return ur_embed(pass->tape, ur_tape_param(pass->tape, table), pass->pairs, pass->n_pairs,
                     pass->model->schema.pairs.count);
 }
 
-static ur_tensor *forward(const ur_pass *pass) {
+static ur_tensor *encode(const ur_pass *pass) {
     const ur_model *model = pass->model;
     const graph_layout *m = model->layout;
     ur_tape *tape = pass->tape;
 
-    ur_tensor *x = ur_embed(tape, ur_pass_param(pass, m->embedding), pass->categories,
+    ur_tensor *x = ur_embed(tape, ur_tape_param(pass->tape, m->embedding), pass->categories,
                             pass->n_tokens, model->schema.tokens.count);
     ur_tensor *reals = ur_tape_leaf(tape, pass->reals, NULL, pass->n_tokens, model->schema.n_reals);
     x = ur_apply_linear(pass, m->reals, reals, (ur_finish){.residual = x});
@@ -114,9 +114,14 @@ static ur_tensor *forward(const ur_pass *pass) {
     tables.gate = look_up_pairs(pass, m->gate);
     x = ur_apply_layers(pass, m->layers, (ur_attender){attend, &tables}, x);
 
+    return X("X_NORM", 1) ? ur_apply_norm(pass, m->norm, x) : x;
+}
+
+static ur_tensor *read_out(const ur_pass *pass, ur_tensor *x) {
+    const ur_model *model = pass->model;
+    const graph_layout *m = model->layout;
+    ur_tape *tape = pass->tape;
     bool mean = model->config.pooling == UR_POOL_MEAN;
-    if (X("X_NORM", 1))
-        x = ur_apply_norm(pass, m->norm, x);
     ur_tensor *all = x;
     x = ur_pool(tape, x, &pass->segments, mean, mean ? 1 : 1 / X("X_SIZE", typical_size));
     if (model->config.pooling == UR_POOL_BOTH) { // EXPERIMENT
@@ -129,4 +134,11 @@ static ur_tensor *forward(const ur_pass *pass) {
     return ur_apply_linear(pass, m->output, x, (ur_finish){0});
 }
 
-const ur_family ur_graph_family = {layout_size, declare, initialise, forward};
+const ur_family ur_graph_family = {
+    .reads = UR_MOLECULES,
+    .layout_size = layout_size,
+    .declare = declare,
+    .initialise = initialise,
+    .encode = encode,
+    .read_out = read_out,
+};

@@ -5,7 +5,8 @@
 
 #include "base/sizes.h"
 
-static const ur_family *const families[] = {[UR_FAMILY_GRAPH] = &ur_graph_family};
+static const ur_family *const families[] = {
+    [UR_FAMILY_GRAPH] = &ur_graph_family, [UR_FAMILY_ENCODER] = &ur_encoder_family};
 
 static urpe_status declare(ur_model *model, const ur_targets *targets, urpe_error *err) {
     UR_TRY(ur_targets_copy(&model->targets, targets, err));
@@ -22,6 +23,19 @@ urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
                             const ur_targets *targets, ur_model **out, urpe_error *err) {
     *out = NULL;
     UR_TRY(ur_config_check(config, err));
+    if (families[config->model]->reads != schema->kind) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "the model '%s' reads %s, not %s",
+                       ur_family_names[config->model],
+                       ur_input_names[families[config->model]->reads],
+                       ur_input_names[schema->kind]);
+    }
+    if (targets->per_token && schema->kind != UR_SEQUENCES) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "only sequences have a label per token");
+    }
+    if (config->tie == UR_YES &&
+        (targets->task != UR_MULTICLASS || targets->n_classes < (size_t)schema->tokens.sizes[0])) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "tie needs classes that are tokens");
+    }
     ur_model *model = calloc(1, sizeof *model);
     if (!model) {
         return ur_fail_memory(err);
@@ -69,6 +83,7 @@ void ur_model_free(ur_model *model) {
     if (!model) {
         return;
     }
+    ur_names_free(&model->vocabulary);
     ur_targets_free(&model->targets);
     free(model->params.items);
     free(model->layout);
@@ -87,35 +102,47 @@ float *ur_model_values(const ur_model *model, ur_param_id id) {
     return model->weights + model->params.items[id - 1].offset;
 }
 
-ur_tensor *ur_model_forward(const ur_model *model, ur_tape *tape, const float *weights, float *grad,
-                            ur_examples examples, uint64_t dropout_key) {
+const ur_param *ur_model_param(const ur_model *model, const char *name) {
+    for (size_t i = 0; i < model->params.count; i++) {
+        if (strcmp(model->params.items[i].name, name) == 0) {
+            return &model->params.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool ur_pass_begin(ur_pass *pass, const ur_model *model, ur_tape *tape, const float *weights,
+                   float *grad, ur_examples examples, uint64_t dropout_key) {
     const ur_schema *schema = &model->schema;
     ur_batch b;
     if (!ur_batch_pack(&b, examples, schema, &model->inputs, dropout_key, &tape->host)) {
         tape->failed = true;
-        return NULL;
+        return false;
     }
-    ur_pass pass = {.tape = tape, .model = model, .weights = weights, .grad = grad};
-    pass.n_tokens = b.n_tokens;
-    pass.n_pairs = b.n_pairs;
-    pass.segments = (ur_segments){.count = b.n_examples, .longest = b.longest};
-    pass.segments.offsets = ur_tape_upload(tape, b.offsets, b.n_examples + 1, sizeof(int64_t));
-    pass.segments.pair_offsets =
+    tape->params = &model->params;
+    tape->weights = weights;
+    tape->weight_grads = grad;
+    *pass = (ur_pass){.tape = tape, .model = model};
+    pass->n_tokens = b.n_tokens;
+    pass->n_pairs = b.n_pairs;
+    pass->segments = (ur_segments){.count = b.n_examples, .longest = b.longest};
+    pass->segments.offsets = ur_tape_upload(tape, b.offsets, b.n_examples + 1, sizeof(int64_t));
+    pass->segments.pair_offsets =
         ur_tape_upload(tape, b.pair_offsets, b.n_examples + 1, sizeof(int64_t));
-    pass.categories =
+    pass->categories =
         ur_tape_upload(tape, b.categories, b.n_tokens * schema->tokens.count, sizeof(int32_t));
-    pass.pairs = ur_tape_upload(tape, b.pairs, b.n_pairs * schema->pairs.count, sizeof(int32_t));
-    pass.reals = ur_tape_upload(tape, b.reals, b.n_tokens * schema->n_reals, sizeof(float));
-    pass.token_keys = ur_tape_upload(tape, b.token_keys, b.n_tokens, sizeof(uint32_t));
-    return model->family->forward(&pass);
+    pass->pairs = ur_tape_upload(tape, b.pairs, b.n_pairs * schema->pairs.count, sizeof(int32_t));
+    pass->reals = ur_tape_upload(tape, b.reals, b.n_tokens * schema->n_reals, sizeof(float));
+    pass->token_keys = ur_tape_upload(tape, b.token_keys, b.n_tokens, sizeof(uint32_t));
+    pass->places = ur_tape_upload(tape, b.places, b.n_tokens, sizeof(int32_t));
+    return !tape->failed;
 }
 
-ur_tensor *ur_pass_param(const ur_pass *pass, ur_param_id id) {
-    if (id == 0) {
+ur_tensor *ur_model_forward(const ur_model *model, ur_tape *tape, const float *weights, float *grad,
+                            ur_examples examples, uint64_t dropout_key) {
+    ur_pass pass;
+    if (!ur_pass_begin(&pass, model, tape, weights, grad, examples, dropout_key)) {
         return NULL;
     }
-    const ur_param *param = &pass->model->params.items[id - 1];
-    return ur_tape_leaf(pass->tape, pass->weights + param->offset,
-                        pass->grad ? pass->grad + param->offset : NULL, UR_MAX(param->rows, 1),
-                        param->cols);
+    return model->family->read_out(&pass, model->family->encode(&pass));
 }

@@ -4,8 +4,8 @@
 
 #include "data/batch.h"
 #include "models/config.h"
-#include "models/params.h"
 #include "ops/ops.h"
+#include "ops/params.h"
 
 typedef struct ur_model ur_model;
 
@@ -13,38 +13,43 @@ typedef struct ur_model ur_model;
 typedef struct ur_pass {
     ur_tape *tape;
     const ur_model *model;
-    const float *weights;
-    float *grad; /* NULL outside training */
     ur_segments segments;
     size_t n_tokens, n_pairs;
-    const int32_t *categories, *pairs;
+    const int32_t *categories, *pairs, *places;
     const float *reals;
     const uint32_t *token_keys;
 } ur_pass;
 
 typedef struct ur_family {
+    ur_input_id reads;
     size_t (*layout_size)(const ur_config *config);
     /* Adds the parameters and notes their ids in the zeroed model->layout. */
     void (*declare)(ur_model *model);
     /* Optional. Sets starting values that no ur_start describes. */
     void (*initialise)(ur_model *model);
-    /* The outputs, before any scaling or sigmoid; NULL if the tape has failed. */
-    ur_tensor *(*forward)(const ur_pass *pass);
+    /* The tokens' final states; NULL, like the next, if the tape has failed. */
+    ur_tensor *(*encode)(const ur_pass *pass);
+    /* From those, the outputs before any scaling, sigmoid or softmax. */
+    ur_tensor *(*read_out)(const ur_pass *pass, ur_tensor *states);
+    /* For a model of sequences. */
+    const struct ur_position *(*position)(const ur_model *model);
 } ur_family;
 
-extern const ur_family ur_graph_family;
+extern const ur_family ur_graph_family, ur_encoder_family;
 
 struct ur_model {
     ur_config config;
     const ur_family *family;
     ur_schema schema;
+    ur_names vocabulary;
     ur_targets targets;
     ur_params params;
     void *layout;
     float *weights;
     ur_input_statistics inputs;
-    char *input_name; /* optional: the column that training read */
-    char *record;     /* optional: JSON that says how training went */
+    bool may_stop_early; /* the number of epochs is a default, not the user's */
+    char *input_name;    /* optional: the column that training read */
+    char *record;        /* optional: JSON that says how training went */
 };
 
 /* The parameters are declared, but `weights` and `inputs` are NULL. */
@@ -64,11 +69,15 @@ size_t ur_model_length(const ur_model *model);
 
 float *ur_model_values(const ur_model *model, ur_param_id id);
 
-/* Packs the examples and runs the family's forward pass with the given device weights. */
+/* NULL if there is no such parameter. */
+const ur_param *ur_model_param(const ur_model *model, const char *name);
+
+/* Packs the examples for a pass with these device weights. False if the tape has failed. */
+bool ur_pass_begin(ur_pass *pass, const ur_model *model, ur_tape *tape, const float *weights,
+                   float *grad, ur_examples examples, uint64_t dropout_key);
+
+/* The same, and then the model's outputs; NULL if the tape has failed. */
 ur_tensor *ur_model_forward(const ur_model *model, ur_tape *tape, const float *weights, float *grad,
                             ur_examples examples, uint64_t dropout_key);
-
-/* A parameter as a tensor of this pass; NULL for id 0. */
-ur_tensor *ur_pass_param(const ur_pass *pass, ur_param_id id);
 
 #endif

@@ -14,6 +14,9 @@ typedef struct ur_finish {
 /* finish(x) */
 ur_tensor *ur_map(ur_tape *tape, ur_tensor *x, ur_finish finish);
 
+/* factor * x */
+ur_tensor *ur_scale(ur_tape *tape, ur_tensor *x, float factor);
+
 /* finish(x weight' + bias), for x [rows, in], weight [out, in] and an optional bias [1, out]. */
 ur_tensor *ur_linear(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *bias,
                      ur_finish finish);
@@ -38,6 +41,26 @@ ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, boo
 /* qkv is [tokens, 3 * width]; bias and the optional gate are [pairs, heads]. */
 ur_tensor *ur_pair_attention(ur_tape *tape, ur_tensor *qkv, ur_tensor *bias, ur_tensor *gate,
                              const ur_segments *segments, ur_dropout dropout);
+
+/* An optional tensor with a row per offset, as ur_offset_table describes. A row holds an entry for
+ * each head, or one that they share. */
+typedef struct ur_by_offset {
+    ur_tensor *values;
+    int64_t lowest, highest;
+    const int32_t *rows;
+} ur_by_offset;
+
+typedef struct ur_attention_terms {
+    size_t n_heads;
+    bool causal;
+    float scale;
+    ur_by_offset bias, gate, query_table, key_table;
+    ur_tensor *content_shift, *position_shift; /* optional */
+} ur_attention_terms;
+
+/* Attention within sequences, as backend/attention.h describes it. qkv is [tokens, 3 * width]. */
+ur_tensor *ur_attention(ur_tape *tape, ur_tensor *qkv, const ur_attention_terms *terms,
+                        const ur_segments *segments, ur_dropout dropout);
 
 /* Each row's loss, [rows, 1]. Gives x the gradient of scale times their sum. */
 ur_tensor *ur_loss(ur_tape *tape, ur_tensor *x, const float *labels, ur_loss_kind kind,

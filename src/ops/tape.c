@@ -83,6 +83,16 @@ ur_tensor *ur_tape_leaf(ur_tape *tape, const float *data, float *grad, size_t ro
     return x;
 }
 
+ur_tensor *ur_tape_param(ur_tape *tape, ur_param_id id) {
+    if (id == 0) {
+        return NULL;
+    }
+    const ur_param *param = &tape->params->items[id - 1];
+    float *grad = tape->weight_grads ? tape->weight_grads + param->offset : NULL;
+    return ur_tape_leaf(tape, tape->weights + param->offset, grad, UR_MAX(param->rows, 1),
+                        param->cols);
+}
+
 ur_dropout ur_tape_dropout(ur_tape *tape, float rate, const uint32_t *row_keys) {
     return (ur_dropout){tape->training ? rate : 0.0F, ++tape->n_sites, row_keys};
 }

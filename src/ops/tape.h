@@ -5,6 +5,7 @@
 #define UR_OPS_TAPE_H
 
 #include "backend/backend.h"
+#include "ops/params.h"
 
 typedef struct ur_tensor {
     size_t rows, cols;
@@ -22,6 +23,10 @@ struct ur_tape {
     bool training, failed;
     uint32_t n_sites;
     struct ur_node *last;
+    /* For ur_tape_param(): the model's parameters, and their values and gradients on the device. */
+    const ur_params *params;
+    const float *weights;
+    float *weight_grads;
 };
 
 void ur_tape_init(ur_tape *tape, ur_backend *backend);
@@ -45,6 +50,9 @@ const void *ur_tape_upload(ur_tape *tape, const void *host, size_t count, size_t
 
 /* A tensor over existing device memory. Gradients are added to `grad`, if that is given. */
 ur_tensor *ur_tape_leaf(ur_tape *tape, const float *data, float *grad, size_t rows, size_t cols);
+
+/* A parameter as a tensor of this pass; NULL for id 0. */
+ur_tensor *ur_tape_param(ur_tape *tape, ur_param_id id);
 
 /* No dropout outside training; otherwise the next site of this pass. */
 ur_dropout ur_tape_dropout(ur_tape *tape, float rate, const uint32_t *row_keys);

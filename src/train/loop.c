@@ -30,15 +30,19 @@ static ur_loss_kind loss_kind(const ur_config *config) {
     if (config->task == UR_CLASSIFICATION) {
         return UR_LOSS_LOGISTIC;
     }
+    if (config->task == UR_MULTICLASS) {
+        return UR_LOSS_SOFTMAX;
+    }
     return config->metric == UR_MAE ? UR_LOSS_ABSOLUTE : UR_LOSS_SQUARED;
 }
 
-/* How much of the schedule is over after this many steps, by epochs or time, whichever is more. */
+/* How much of the schedule is over after this many steps, by the limit that is nearest. */
 static double fraction_done(const trainer *t, double steps) {
     const ur_config *config = &t->model->config;
-    double by_steps = config->epochs ? steps / ((double)t->steps_per_epoch * config->epochs) : 0;
+    double by_steps = config->steps ? steps / config->steps : 0;
+    double by_epochs = config->epochs ? steps / ((double)t->steps_per_epoch * config->epochs) : 0;
     double by_time = config->max_seconds > 0 ? (ur_now() - t->start) / config->max_seconds : 0;
-    return fmin(fmax(by_steps, by_time), 1);
+    return fmin(fmax(fmax(by_steps, by_epochs), by_time), 1);
 }
 
 /* Linear warm-up, then linear decay to zero. */
@@ -144,6 +148,13 @@ static urpe_status judge_epoch(trainer *t, urpe_error *err) {
     return report(t, URPE_STAGE_EPOCH, err);
 }
 
+/* Nothing can beat an epoch without a mistake, but it takes many labels to be sure of one. */
+static bool is_solved(const trainer *t) {
+    const size_t convincing = 20000;
+    return t->model->may_stop_early && t->result->valid.values[UR_ACCURACY] == 1 &&
+           ur_count_labels(&t->model->targets, t->valid) >= convincing;
+}
+
 static urpe_status run(trainer *t, ur_examples test, urpe_error *err) {
     size_t length = ur_model_length(t->model);
     UR_TRY(ur_runner_create(t->be, t->model, &t->runner, err));
@@ -157,7 +168,7 @@ static urpe_status run(trainer *t, ur_examples test, urpe_error *err) {
         return ur_fail_memory(err);
     }
     t->start = ur_now();
-    while (t->progress.fraction < 1) {
+    while (t->progress.fraction < 1 && !is_solved(t)) {
         t->result->epochs = ++t->progress.epoch;
         UR_TRY(run_epoch(t, err));
         UR_TRY(judge_epoch(t, err));

@@ -9,6 +9,9 @@ bool ur_metric_suits(ur_metric metric, ur_task task) {
     if (task == UR_REGRESSION) {
         return metric == UR_RMSE || metric == UR_MAE || metric == UR_R2;
     }
+    if (task == UR_MULTICLASS) {
+        return metric == UR_ACCURACY;
+    }
     return metric == UR_ROC_AUC || metric == UR_PRC_AUC || metric == UR_ACCURACY ||
            metric == UR_LOG_LOSS;
 }
@@ -52,7 +55,7 @@ static double term(ur_metric metric, ur_outcome o) {
     case UR_MAE:
         return fabs(o.prediction - o.label);
     case UR_ACCURACY:
-        return (o.prediction >= 0.5) == (o.label == 1);
+        return round(o.prediction) == o.label;
     case UR_LOG_LOSS:
         return -log(fmax(o.label == 1 ? o.prediction : 1 - o.prediction, least_chance));
     default:
@@ -80,8 +83,9 @@ double ur_metric_value(ur_metric metric, ur_outcome *outcomes, size_t count) {
     }
     double mean = 0;
     for (size_t i = 0; i < count; i++) {
-        mean += term(metric, outcomes[i]) / (double)count;
+        mean += term(metric, outcomes[i]);
     }
+    mean /= (double)count;
     if (metric == UR_R2) {
         double variance = label_variance(outcomes, count);
         return variance > 0 ? 1 - mean / variance : NAN;
@@ -102,11 +106,16 @@ static void score_predictions(const ur_targets *targets, ur_examples examples,
     *out = (ur_scores){0};
     for (size_t t = 0; t < targets->count; t++) {
         size_t count = 0;
+        const double *predicted = predictions;
         for (size_t e = 0; e < examples.count; e++) {
-            double label = examples.items[e]->labels[t];
-            if (!isnan(label)) {
-                outcomes[count++] = (ur_outcome){predictions[e * targets->count + t], label};
+            const double *labels = examples.items[e]->labels;
+            size_t n_labels = ur_label_count(targets, examples.items[e]);
+            for (size_t i = t; i < n_labels; i += targets->count) {
+                if (!isnan(labels[i])) {
+                    outcomes[count++] = (ur_outcome){predicted[i], labels[i]};
+                }
             }
+            predicted += n_labels;
         }
         for (ur_metric m = 0; m < UR_METRICS; m++) {
             double value =
@@ -126,18 +135,12 @@ static void score_predictions(const ur_targets *targets, ur_examples examples,
 
 urpe_status ur_score(ur_runner *runner, ur_examples examples, ur_scores *out, urpe_error *err) {
     const ur_targets *targets = &runner->model->targets;
-    size_t count = ur_size_product(examples.count, targets->count);
+    size_t count = ur_count_labels(targets, examples);
     double *predictions = ur_calloc(count, sizeof *predictions);
-    ur_outcome *outcomes = ur_calloc(examples.count, sizeof *outcomes);
+    ur_outcome *outcomes = ur_calloc(count / targets->count, sizeof *outcomes);
     urpe_status status = predictions && outcomes
                              ? ur_runner_predict(runner, examples, predictions, err)
                              : ur_fail_memory(err);
-    for (size_t i = 0; status == URPE_OK && i < count; i++) {
-        if (!isfinite(predictions[i])) {
-            status = ur_fail(err, URPE_ERR_NUMERIC,
-                             "the model's predictions are NaN: try a lower learning_rate");
-        }
-    }
     if (status == URPE_OK) {
         score_predictions(targets, examples, predictions, outcomes, out);
     }

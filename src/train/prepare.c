@@ -5,40 +5,96 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "position/position.h"
 #include "train/metrics.h"
 
-/* The first label that is neither 0 nor 1, and its target; NaN if there is none. */
-static double non_binary_label(const ur_dataset *data, size_t *target) {
+typedef struct survey {
+    double lowest, highest; /* of the labels */
+    bool whole;
+    size_t longest; /* in tokens */
+} survey;
+
+static survey survey_data(const ur_dataset *data) {
+    survey s = {INFINITY, -INFINITY, true, 0};
     for (ur_part part = 0; part < UR_PARTS; part++) {
         ur_examples examples = ur_dataset_part(data, part);
         for (size_t e = 0; e < examples.count; e++) {
-            for (*target = 0; *target < data->targets.count; ++*target) {
-                double label = examples.items[e]->labels[*target];
-                if (!isnan(label) && label != 0 && label != 1) {
-                    return label;
-                }
+            const ur_example *example = examples.items[e];
+            s.longest = UR_MAX(s.longest, example->n_tokens);
+            for (size_t i = 0; i < ur_label_count(&data->targets, example); i++) {
+                double label = example->labels[i];
+                s.lowest = label < s.lowest ? label : s.lowest;
+                s.highest = label > s.highest ? label : s.highest;
+                s.whole &= isnan(label) || label == floor(label);
             }
         }
     }
-    return NAN;
+    return s;
 }
 
-static urpe_status settle_task(const ur_dataset *data, ur_config *config, urpe_error *err) {
-    size_t target = 0;
-    double label = non_binary_label(data, &target);
-    if (config->task == UR_TASK_AUTO) {
-        config->task = isnan(label) ? UR_CLASSIFICATION : UR_REGRESSION;
-    } else if (config->task == UR_CLASSIFICATION && !isnan(label)) {
-        return ur_fail(err, URPE_ERR_FORMAT, "classification needs labels 0 and 1, but '%s' has %g",
-                       data->targets.items[target].name, label);
+/* Whole numbers are classes for sequences, but counts or rounded measurements for molecules. */
+static ur_task guess_task(const ur_dataset *data, const survey *s) {
+    const double most_classes = data->targets.per_token ? UR_MAX_VOCABULARY : 1000;
+    if (data->targets.class_names.count > 0) {
+        return UR_MULTICLASS;
     }
+    if (!s->whole || s->lowest < 0) {
+        return UR_REGRESSION;
+    }
+    if (s->highest <= 1) {
+        return UR_CLASSIFICATION;
+    }
+    return data->schema.kind == UR_SEQUENCES && s->highest < most_classes ? UR_MULTICLASS
+                                                                          : UR_REGRESSION;
+}
+
+static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_config *config,
+                               ur_targets *targets, urpe_error *err) {
+    static const ur_metric usual[] = {
+        [UR_REGRESSION] = UR_RMSE, [UR_CLASSIFICATION] = UR_ROC_AUC, [UR_MULTICLASS] = UR_ACCURACY};
+    if (config->task == UR_TASK_AUTO) {
+        bool error_metric = ur_metric_suits(config->metric, UR_REGRESSION);
+        config->task = error_metric ? UR_REGRESSION : guess_task(data, s);
+    }
+    targets->task = config->task;
+    const char *fault = ur_label_fault(targets, s->whole ? s->lowest : 0.5);
+    fault = fault ? fault : ur_label_fault(targets, s->highest);
+    if (targets->class_names.count > 0 && config->task != UR_MULTICLASS) {
+        fault = "labels that are words need the task type multiclass";
+    } else if (config->task == UR_MULTICLASS && targets->count > 1) {
+        fault = "multiclass takes one target";
+    }
+    if (fault) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s", fault);
+    }
+    targets->n_classes = config->task == UR_MULTICLASS ? (size_t)s->highest + 1 : 0;
     if (config->metric == UR_METRIC_AUTO) {
-        config->metric = config->task == UR_REGRESSION ? UR_RMSE : UR_ROC_AUC;
+        config->metric = usual[config->task];
     }
     if (!ur_metric_suits(config->metric, config->task)) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
                        "the metric %s does not suit %s; change the metric or the task type",
                        ur_metric_names[config->metric], ur_task_names[config->task]);
+    }
+    return URPE_OK;
+}
+
+static urpe_status settle_sequences(const ur_dataset *data, const survey *s, ur_config *config,
+                                    ur_targets *targets, urpe_error *err) {
+    size_t vocabulary = (size_t)data->schema.tokens.sizes[0];
+    bool numbered = config->task == UR_MULTICLASS && data->vocabulary.count == 0 &&
+                    targets->class_names.count == 0;
+    config->length = config->length ? config->length : (int)s->longest;
+    if (config->position == UR_LEARNED && (size_t)config->length < s->longest) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "learned positions need a length of at least %zu",
+                       s->longest);
+    }
+    /* The labels are taken for tokens if they span the same ids, perhaps with an end mark. */
+    if (config->tie == UR_DECIDE) {
+        config->tie = numbered && targets->per_token && targets->n_classes - vocabulary <= 1;
+    }
+    if (config->tie == UR_YES && numbered) {
+        targets->n_classes = UR_MAX(targets->n_classes, vocabulary);
     }
     return URPE_OK;
 }
@@ -50,11 +106,13 @@ static urpe_status scale_target(ur_targets *targets, size_t t, ur_examples train
     double mean = 0;
     double squares = 0;
     for (size_t e = 0; e < train.count; e++) {
-        double label = train.items[e]->labels[t];
-        if (!isnan(label)) {
-            double step = label - mean;
-            mean += step / ++count;
-            squares += step * (label - mean);
+        const ur_example *example = train.items[e];
+        for (size_t i = t; i < ur_label_count(targets, example); i += targets->count) {
+            if (!isnan(example->labels[i])) {
+                double step = example->labels[i] - mean;
+                mean += step / ++count;
+                squares += step * (example->labels[i] - mean);
+            }
         }
     }
     if (count == 0) {
@@ -76,13 +134,13 @@ static urpe_status scale_target(ur_targets *targets, size_t t, ur_examples train
     return URPE_OK;
 }
 
-static int default_epochs(void) {
-    return 30;
+static int default_epochs(const ur_config *config) {
+    return config->model == UR_FAMILY_ENCODER ? 10 : 30;
 }
 
 static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train,
                         const ur_listener *listener, urpe_error *err) {
-    model->targets.task = model->config.task;
+    UR_TRY(ur_names_copy(&model->vocabulary, &data->vocabulary, err));
     for (size_t t = 0; t < model->targets.count; t++) {
         UR_TRY(scale_target(&model->targets, t, train, listener, err));
     }
@@ -96,7 +154,12 @@ urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_c
                        const ur_listener *listener, ur_model **out, urpe_error *err) {
     *out = NULL;
     ur_config settled = *config;
-    UR_TRY(settle_task(data, &settled, err));
+    ur_targets targets = data->targets; /* borrows the names */
+    survey s = survey_data(data);
+    UR_TRY(settle_task(data, &s, &settled, &targets, err));
+    if (data->schema.kind == UR_SEQUENCES) {
+        UR_TRY(settle_sequences(data, &s, &settled, &targets, err));
+    }
     if (split->parts[UR_TRAIN].count == 0) {
         return ur_fail(err, URPE_ERR_FORMAT, "no usable row is in the training part");
     }
@@ -107,10 +170,12 @@ urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_c
     if (split->parts[UR_VALID].count == 0) {
         ur_warn(listener, "too few rows to set any aside for validation; the last epoch is kept");
     }
-    if (settled.epochs == 0 && settled.max_seconds == 0) {
-        settled.epochs = default_epochs();
+    bool open_ended = !settled.epochs && !settled.steps && settled.max_seconds == 0;
+    if (open_ended) {
+        settled.epochs = default_epochs(&settled);
     }
-    UR_TRY(ur_model_create(&settled, &data->schema, &data->targets, out, err));
+    UR_TRY(ur_model_create(&settled, &data->schema, &targets, out, err));
+    (*out)->may_stop_early = open_ended;
     urpe_status status = fill(*out, data, split->parts[UR_TRAIN], listener, err);
     if (status != URPE_OK) {
         ur_model_free(*out);

@@ -112,7 +112,7 @@ static void learn(const ur_runner *runner, ur_worker *worker, const assignment *
     ur_tape *tape = &worker->tape;
     const float *labels = ur_batch_labels(part, &model->targets, &tape->host);
     tape->failed = !labels;
-    labels = ur_tape_upload(tape, labels, part.count * model->targets.count, sizeof(float));
+    labels = ur_tape_upload(tape, labels, ur_count_labels(&model->targets, part), sizeof(float));
     ur_tensor *y =
         ur_model_forward(model, tape, runner->weights, worker->grad, part, job->dropout_key);
     const ur_tensor *losses = ur_loss(tape, y, labels, job->kind, job->loss_scale);
@@ -123,14 +123,32 @@ static void learn(const ur_runner *runner, ur_worker *worker, const assignment *
     }
 }
 
+static size_t largest(const float *values, size_t count) {
+    size_t best = 0;
+    float top = values[0];
+    for (size_t i = 1; i < count; i++) {
+        if (__builtin_expect(values[i] > top, 0)) {
+            top = values[best = i];
+        }
+    }
+    return best;
+}
+
 static void predict(const ur_runner *runner, ur_tape *tape, ur_examples part, double *out) {
     const ur_targets *targets = &runner->model->targets;
     const float *y =
         fetch(tape, ur_model_forward(runner->model, tape, runner->weights, NULL, part, 0));
-    for (size_t i = 0; y && i < part.count * targets->count; i++) {
+    size_t count = y ? ur_count_labels(targets, part) : 0;
+    for (size_t i = 0; i < count; i++) {
         const ur_target *target = &targets->items[i % targets->count];
-        out[i] = targets->task == UR_CLASSIFICATION ? 1 / (1 + exp(-(double)y[i]))
-                                                    : target->mean + target->scale * y[i];
+        if (targets->task == UR_MULTICLASS) {
+            const float *logits = y + i * targets->n_classes;
+            out[i] = isnan(logits[0]) ? NAN : (double)largest(logits, targets->n_classes);
+        } else if (targets->task == UR_CLASSIFICATION) {
+            out[i] = 1 / (1 + exp(-(double)y[i]));
+        } else {
+            out[i] = target->mean + target->scale * y[i];
+        }
     }
 }
 
@@ -148,6 +166,8 @@ static urpe_status work(const ur_runner *runner, ur_worker *worker, const assign
     size_t limit = be->run->host_memory ? threaded_tokens : device_tokens;
     limit = shares_examples(runner) ? worker_tokens : limit;
     size_t left = count_tokens(job->examples, worker->begin, worker->end);
+    const ur_targets *targets = &runner->model->targets;
+    size_t n_done = ur_count_labels(targets, (ur_examples){job->examples.items, worker->begin});
     for (size_t e = worker->begin; e < worker->end;) {
         size_t wanted = left / UR_MAX(ur_ceil_div(left, limit), 1);
         ur_examples part = {job->examples.items + e, 0};
@@ -157,11 +177,12 @@ static urpe_status work(const ur_runner *runner, ur_worker *worker, const assign
         } while (tokens < wanted && e + part.count < worker->end);
         ur_tape_begin(&worker->tape, !job->out);
         if (job->out) {
-            predict(runner, &worker->tape, part, job->out + e * runner->model->targets.count);
+            predict(runner, &worker->tape, part, job->out + n_done);
         } else {
             learn(runner, worker, job, part);
         }
         UR_TRY(ur_tape_finish(&worker->tape, &worker->error));
+        n_done += ur_count_labels(targets, part);
         left -= tokens;
         e += part.count;
     }
@@ -242,7 +263,7 @@ urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kin
     }
     size_t n_labels = 0;
     for (size_t e = 0; e < batch.count; e++) {
-        for (size_t t = 0; t < runner->model->targets.count; t++) {
+        for (size_t t = 0; t < ur_label_count(&runner->model->targets, batch.items[e]); t++) {
             n_labels += !isnan(batch.items[e]->labels[t]);
         }
     }
@@ -261,5 +282,12 @@ urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kin
 urpe_status ur_runner_predict(ur_runner *runner, ur_examples examples, double *out,
                               urpe_error *err) {
     assignment job = {.examples = examples, .out = out};
-    return examples.count ? run_job(runner, &job, busy_workers(runner, examples), err) : URPE_OK;
+    UR_TRY(examples.count ? run_job(runner, &job, busy_workers(runner, examples), err) : URPE_OK);
+    for (size_t i = ur_count_labels(&runner->model->targets, examples); i-- > 0;) {
+        if (!isfinite(out[i])) {
+            return ur_fail(err, URPE_ERR_NUMERIC,
+                           "the model's predictions are NaN: train it with a lower learning_rate");
+        }
+    }
+    return URPE_OK;
 }

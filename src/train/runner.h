@@ -24,8 +24,8 @@ void ur_runner_free(ur_runner *runner);
 urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kind kind,
                                uint64_t dropout_key, double *loss, urpe_error *err);
 
-/* Fills out[examples, targets] with values in the labels' units, or probabilities. An example's
- * result does not depend on the others. */
+/* Fills `out`, which is laid out like the examples' labels end to end, with values in their units,
+ * probabilities of class 1, or the likeliest classes. An example's do not depend on the others. */
 urpe_status ur_runner_predict(ur_runner *runner, ur_examples examples, double *out,
                               urpe_error *err);
 

@@ -1,6 +1,6 @@
 /* A model's named parameters, as places in one flat vector. */
-#ifndef UR_MODELS_PARAMS_H
-#define UR_MODELS_PARAMS_H
+#ifndef UR_OPS_PARAMS_H
+#define UR_OPS_PARAMS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "models/params.h"
+#include "ops/params.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,0 +1,79 @@
+#include "io/source.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/columns.h"
+
+static ur_input_id kind_of(const ur_source *s) {
+    if (s->reader->model) {
+        return s->reader->model->schema.kind;
+    }
+    if (s->data->targets.count > 0) {
+        return s->data->schema.kind;
+    }
+    bool molecules =
+        s->reader->options.smiles_columns || ur_column_named(&s->table, "smiles") != UR_NO_COLUMN;
+    bool sequences =
+        s->table.format == &ur_jsonl_format || ur_column_named(&s->table, "tokens") != UR_NO_COLUMN;
+    return sequences && !molecules ? UR_SEQUENCES : UR_MOLECULES;
+}
+
+urpe_status ur_source_open(ur_source *source, const ur_reader *reader, const char *path,
+                           ur_dataset *data, urpe_error *err) {
+    static const ur_input_kind *const kinds[UR_INPUT_KINDS] = {&ur_molecule_kind,
+                                                               &ur_sequence_kind};
+    *source = (ur_source){.reader = reader, .data = data};
+    source->candidates = ur_calloc(UR_CHUNK, sizeof *source->candidates);
+    if (!source->candidates) {
+        return ur_fail_memory(err);
+    }
+    const char *known = reader->options.smiles_columns;
+    known = !known && reader->model ? reader->model->input_name : known;
+    UR_TRY(ur_table_open(&source->table, path, reader->options.format, known, err));
+    UR_TRY(ur_table_read(&source->table, &source->rows, data ? SIZE_MAX : UR_CHUNK, err));
+    source->kind = kinds[kind_of(source)];
+    UR_TRY(source->kind->open(source, err));
+    if (source->rows.count == 0) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s: no rows follow the header",
+                       source->table.lines.name);
+    }
+    return URPE_OK;
+}
+
+void ur_source_close(ur_source *source) {
+    if (source->kind && source->kind->close) {
+        source->kind->close(source);
+    }
+    ur_candidates_clear(source->candidates, source->candidates ? UR_CHUNK : 0);
+    free(source->candidates);
+    free(source->target_columns);
+    ur_rows_free(&source->rows);
+    ur_table_close(&source->table);
+}
+
+urpe_status ur_source_featurise(ur_source *source, size_t first, size_t count, urpe_error *err) {
+    ur_candidates_clear(source->candidates, UR_CHUNK);
+    for (size_t i = 0; i < count; i++) {
+        const ur_row *row = source->rows.items[first + i];
+        ur_candidate *candidate = &source->candidates[i];
+        *candidate = (ur_candidate){.is_mol_block = row->mol_block != NULL};
+        if (row->problem) {
+            ur_append(candidate->note, sizeof candidate->note, "%s", row->problem);
+        } else {
+            candidate->text = row->mol_block ? row->mol_block : ur_cell(row, source->column);
+        }
+    }
+    return source->kind->featurise(source, source->rows.items + first, count, err);
+}
+
+urpe_status ur_source_reject(const ur_source *source, const ur_row *row, const char *reason,
+                             urpe_error *err) {
+    const char *file = source->table.lines.name;
+    if (source->reader->options.strict) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: %s", file, row->line, reason);
+    }
+    ur_warn(source->reader->listener, "%s:%zu: %s", file, row->line, reason);
+    return URPE_OK;
+}

@@ -134,8 +134,13 @@ static urpe_status scale_target(ur_targets *targets, size_t t, ur_examples train
     return URPE_OK;
 }
 
-static int default_epochs(const ur_config *config) {
-    return config->model == UR_FAMILY_ENCODER ? 10 : 30;
+/* A small data set gets more epochs, since it takes some hundreds of steps to learn anything. */
+static int default_epochs(const ur_config *config, size_t n_train) {
+    const size_t least_steps = 800;
+    const size_t most_epochs = 200;
+    size_t usual = config->model == UR_FAMILY_ENCODER ? 10 : 30;
+    size_t steps_per_epoch = ur_ceil_div(n_train, (size_t)config->batch_size);
+    return (int)UR_CLAMP(ur_ceil_div(least_steps, steps_per_epoch), usual, most_epochs);
 }
 
 static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train,
@@ -172,7 +177,7 @@ urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_c
     }
     bool open_ended = !settled.epochs && !settled.steps && settled.max_seconds == 0;
     if (open_ended) {
-        settled.epochs = default_epochs(&settled);
+        settled.epochs = default_epochs(&settled, split->parts[UR_TRAIN].count);
     }
     UR_TRY(ur_model_create(&settled, &data->schema, &targets, out, err));
     (*out)->may_stop_early = open_ended;

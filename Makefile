@@ -1,0 +1,58 @@
+# The everyday commands. CMake does the building; pass it options as CMAKE_FLAGS="-DNAME=VALUE".
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+VENV = $(BUILD)/venv
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test sanitize lint format bench gpu-check clean
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) $(if $(TARGET),--target $(TARGET))
+
+demo:
+	@scripts/install-packages.sh build demo
+	$(MAKE) all TARGET=urpe
+	@scripts/demo.sh $(BUILD)
+
+test:
+	@scripts/install-packages.sh build demo test
+	$(MAKE) all $(VENV)/ready
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	URPE=$(BUILD)/urpe $(VENV)/bin/python -m pytest
+
+# The C tests and the command's tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+sanitize: $(VENV)/ready
+	$(MAKE) all BUILD=$(BUILD)/sanitize \
+	    CMAKE_FLAGS="-DURPE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DURPE_WERROR=ON"
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure
+	URPE=$(BUILD)/sanitize/urpe $(VENV)/bin/python -m pytest -m "not slow"
+
+lint: $(VENV)/ready
+	@scripts/install-packages.sh build lint
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	scripts/lint.sh $(BUILD)
+
+format: $(VENV)/ready
+	git ls-files '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format -i
+	$(VENV)/bin/ruff format .
+
+# Needs the peers and the data that docs/benchmarks.md names.
+PYTHON ?= python3
+bench: all
+	$(PYTHON) bench/molecules.py --urpe $(BUILD)/urpe
+	$(PYTHON) bench/attention.py --urpe $(BUILD)/urpe
+	$(PYTHON) bench/synthetic.py --urpe $(BUILD)/urpe
+
+gpu-check:
+	scripts/gpu-check.sh
+
+clean:
+	rm -rf $(BUILD)
+
+$(VENV)/ready: requirements-dev.txt
+	@scripts/install-packages.sh test
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r requirements-dev.txt
+	touch $@

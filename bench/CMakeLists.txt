@@ -1,0 +1,6 @@
+add_executable(peak peak.c)
+target_link_libraries(peak PRIVATE urpe_engine)
+if(avx2 IN_LIST engine_devices)
+    target_compile_definitions(peak PRIVATE UR_ISA_AVX2)
+    target_compile_options(peak PRIVATE -mavx2 -mfma)
+endif()

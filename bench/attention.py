@@ -1,0 +1,89 @@
+"""The attention kernel and the encoder beside PyTorch, and what C costs."""
+
+import argparse
+import statistics
+
+from common import header, options, peer, row, run, urpe
+
+SHAPES = [(32, 128), (8, 512), (1, 2048), (1, 4096)]
+
+
+def best_peer(args: argparse.Namespace, script: str, *words: object) -> float:
+    """The better of eager and compiled, in milliseconds."""
+    runs = [peer(script, *words, "--threads", args.threads, *mode) for mode in ([], ["--compile"])]
+    return min(float(one.result["ms"]) for one in runs)
+
+
+def kernel(args: argparse.Namespace) -> None:
+    peak = run(args.urpe.parent / "bench" / "peak", args.threads).result["gflops"]
+    print(f"\nPeak of fused multiply-adds: {peak:.0f} GFLOP/s")
+    header(
+        "Batch × length",
+        "Pass",
+        "urpe ms",
+        "GFLOP/s",
+        "PyTorch URPE ms",
+        "Ratio",
+        "PyTorch plain ms",
+        "Ratio",
+    )
+    for name, flags in (("forward", []), ("both", ["--backward"])):
+        for batch, length in SHAPES:
+            shape = [
+                "--batch",
+                batch,
+                "--length",
+                length,
+                *flags,
+                "--repeats",
+                3 if length > 2048 else 7,
+            ]
+            ours = urpe(args, "bench", "attention", *shape).result
+            cells = [f"{ours['ms']:.1f}", f"{ours['gflops']:.0f}"]
+            for variant in ("urpe", "plain"):
+                ms = best_peer(args, "attention.py", *shape, "--variant", variant)
+                cells += [f"{ms:.1f}", f"{ms / ours['ms']:.2f}"]
+            row(f"{batch} × {length}", name, *cells)
+
+
+def memory(args: argparse.Namespace) -> None:
+    shape = ["--batch", 1, "--length", 16384, "--heads", 2, "--backward", "--repeats", 1]
+    result = urpe(args, "bench", "attention", *shape).result
+    header("Length 16,384, 2 heads, both passes", "ms", "Peak MiB")
+    row("urpe", f"{result['ms']:.0f}", f"{result['peak_rss_mib']:.0f}")
+
+
+def encoder(args: argparse.Namespace) -> None:
+    header(
+        "Batch × length",
+        "RPE ms",
+        "URPE ms",
+        "Extra",
+        "RPE MiB",
+        "URPE MiB",
+        "Extra",
+        "PyTorch URPE ms",
+    )
+    for batch, length in ((4, 128), (2, 256), (1, 512)):
+        shape = ["--batch", batch, "--length", length, "--repeats", 3]
+        # In turns, so that a drift in the machine's speed meets both alike.
+        rounds = [
+            [urpe(args, "bench", "encoder", *shape, *flag).result for flag in (["--no-urpe"], [])]
+            for _ in range(3)
+        ]
+        cells = []
+        for key in ("ms", "peak_rss_mib"):
+            rpe, gated = (statistics.median(pair[i][key] for pair in rounds) for i in (0, 1))
+            cells += [f"{rpe:.1f}", f"{gated:.1f}", f"{gated / rpe - 1:+.1%}"]
+        row(f"{batch} × {length}", *cells, f"{best_peer(args, 'encoder.py', *shape):.1f}")
+
+
+def main() -> None:
+    parts = {"kernel": kernel, "memory": memory, "encoder": encoder}
+    args = options(__doc__, list(parts)).parse_args()
+    for name in args.only:
+        parts[name](args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""What the benchmark scripts share. Each prints Markdown tables for docs/benchmarks.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+
+
+@dataclass
+class Run:
+    result: dict[str, Any]
+    wall_s: float
+    cpu_s: float
+    peak_mib: float
+
+
+def options(description: str | None, parts: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--urpe", type=Path, default=HERE.parent / "build" / "urpe")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    return parser
+
+
+def run(*command: object, env: dict[str, str] | None = None) -> Run:
+    """Runs a command whose last line of output is a JSON object."""
+    began = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as out:
+        words = [str(word) for word in command]
+        process = subprocess.Popen(words, stdout=out, env=os.environ | (env or {}))
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_s = time.perf_counter() - began
+        if status != 0:
+            raise SystemExit(f"failed: {' '.join(words)}")
+        out.seek(0)
+        result = json.loads(out.readlines()[-1])
+    return Run(result, wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def urpe(args: argparse.Namespace, *words: object, threads: int | None = None) -> Run:
+    return run(args.urpe, *words, "--json", "--quiet", "--threads", threads or args.threads)
+
+
+def peer(script: str, *words: object) -> Run:
+    """With tcmalloc, since glibc's page faults would slow PyTorch unfairly."""
+    env = {"LD_PRELOAD": "libtcmalloc_minimal.so.4"}
+    return run(sys.executable, HERE / "peers" / script, *words, env=env)
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -1,13 +1,13 @@
 #include "chem/shim.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include <GraphMol/Descriptors/Crippen.h>
 #include <GraphMol/Descriptors/MolSurf.h>
 #include <GraphMol/FileParsers/FileParsers.h>
 #include <GraphMol/MolOps.h>
@@ -24,6 +24,8 @@ extern "C" {
 namespace {
 
 using Molecule = std::unique_ptr<RDKit::RWMol>;
+
+constexpr int gasteiger_rounds = 6;
 
 /* Explains a syntax error, for which RDKit gives no reason to its caller. */
 std::string smiles_fault(const std::string &text) {
@@ -72,7 +74,13 @@ Molecule read(const std::string &text, ur_notation notation) {
     if (text.size() > (notation == UR_SMILES ? 1 : 10) * size_t{UR_MAX_ATOMS}) {
         check_size(parse(text, notation, false)->getNumHeavyAtoms());
     }
-    Molecule mol = parse(text, notation, true);
+    /* A full parse ranks all atoms for stereochemistry, in up to cubic time, even without any. */
+    const bool flat = notation == UR_SMILES && text.find_first_of("@/\\|") == std::string::npos;
+    Molecule mol = parse(text, notation, !flat);
+    if (flat) {
+        RDKit::MolOps::removeHs(*mol, false, true, false);
+        RDKit::MolOps::sanitizeMol(*mol);
+    }
     check_size(mol->getNumAtoms());
     if (mol->getNumAtoms() == 0) {
         throw std::runtime_error("no molecule");
@@ -108,7 +116,7 @@ int hybridisation(const RDKit::Atom &atom) {
     }
 }
 
-ur_atom describe(const RDKit::Atom &atom) {
+ur_atom describe(const RDKit::Atom &atom, double polar_surface, double partial_charge) {
     std::string cip;
     atom.getPropIfPresent(RDKit::common_properties::_CIPCode, cip);
     ur_atom out{};
@@ -119,6 +127,10 @@ ur_atom describe(const RDKit::Atom &atom) {
     out.aromatic = atom.getIsAromatic() ? 1 : 0;
     out.hybridisation = hybridisation(atom);
     out.chirality = cip == "R" ? 1 : (cip == "S" ? 2 : 0);
+    out.outer_electrons = RDKit::PeriodicTable::getTable()->getNouterElecs(out.element);
+    out.mass = static_cast<float>(atom.getMass());
+    out.polar_surface = static_cast<float>(polar_surface);
+    out.partial_charge = std::isfinite(partial_charge) ? static_cast<float>(partial_charge) : 0;
     return out;
 }
 
@@ -146,30 +158,13 @@ void convert(const RDKit::RWMol &mol, ur_molecule &out) {
     out.n_atoms = mol.getNumAtoms();
     out.atoms = new ur_atom[out.n_atoms];
     out.bonds = new ur_edge[mol.getNumBonds()];
+    std::vector<double> surfaces(out.n_atoms);
+    std::vector<double> charges(out.n_atoms);
+    RDKit::Descriptors::getTPSAAtomContribs(mol, surfaces, false, true);
+    RDKit::computeGasteigerCharges(mol, charges, gasteiger_rounds, false);
     for (const auto *atom : mol.atoms()) {
-        out.atoms[rank[atom->getIdx()]] = describe(*atom);
-    }
-    { // EXPERIMENT
-        int x = getenv("X_FEAT") ? atoi(getenv("X_FEAT")) : 0;
-        size_t n = out.n_atoms;
-        std::vector<double> a(n), b(n), c(n), d(n), h(n);
-        if (x & 1)
-            RDKit::Descriptors::getCrippenAtomContribs(mol, a, b);
-        if (x & 2)
-            RDKit::Descriptors::getTPSAAtomContribs(mol, c, false, true);
-        if (x & 4)
-            RDKit::computeGasteigerCharges(mol, d, 6, false);
-        for (size_t i = 0; i < n; i++) {
-            float *e = out.atoms[rank[i]].extra;
-            e[0] = a[i];
-            e[1] = b[i];
-            e[2] = c[i];
-            e[3] = std::isfinite(d[i]) ? std::clamp(d[i], -1., 1.) : 0;
-            if (x & 8)
-                e[4] = std::log(mol.getAtomWithIdx(i)->getMass() + 1),
-                e[5] = RDKit::PeriodicTable::getTable()->getNouterElecs(
-                    mol.getAtomWithIdx(i)->getAtomicNum());
-        }
+        const unsigned i = atom->getIdx();
+        out.atoms[rank[i]] = describe(*atom, surfaces[i], charges[i]);
     }
     for (const auto *bond : mol.bonds()) {
         const auto a = static_cast<int32_t>(rank[bond->getBeginAtomIdx()]);

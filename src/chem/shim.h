@@ -29,7 +29,10 @@ typedef struct ur_atom {
     int element, degree, charge, hydrogens, aromatic;
     int hybridisation; /* 0 unknown, 1 s, 2 sp, 3 sp2, 4 sp3, 5 higher */
     int chirality;     /* 0 none, 1 R, 2 S */
-    float extra[8];
+    int outer_electrons;
+    float mass;
+    float polar_surface;  /* its share of the TPSA (Ertl et al. 2000), with S and P */
+    float partial_charge; /* Gasteiger and Marsili 1980; 0 where they give no parameters */
 } ur_atom;
 
 /* Atoms are in canonical order. Hydrogens are counts on their neighbours wherever they can be. */

@@ -16,7 +16,7 @@ static const char *const norms[] = {"layer", "none", NULL};
 static const char *const activations[] = {"gelu", "relu", NULL};
 static const char *const options[] = {"false", "true", "auto", NULL};
 static const char *const optimizers[] = {"muon", "adamw", NULL};
-static const char *const poolings[] = {"sum", "mean", "both", NULL};
+static const char *const poolings[] = {"sum", "mean", NULL};
 static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", "jsonl", NULL};
 static const char *const switches[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
 

@@ -26,7 +26,7 @@ typedef enum ur_norm_id { UR_LAYER_NORM, UR_NO_NORM } ur_norm_id;
 typedef enum ur_activation_id { UR_USE_GELU, UR_USE_RELU } ur_activation_id;
 typedef enum ur_option { UR_NO, UR_YES, UR_DECIDE } ur_option;
 typedef enum ur_optimizer_id { UR_MUON, UR_ADAMW } ur_optimizer_id;
-typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN, UR_POOL_BOTH } ur_pooling;
+typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN } ur_pooling;
 typedef enum ur_format_id {
     UR_FORMAT_AUTO,
     UR_FORMAT_CSV,

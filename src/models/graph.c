@@ -1,23 +1,18 @@
 /* The default graph model: dense URPE attention whose B and C are looked up by a pair's distance,
  * bond type and shared ring. docs/molecules.md describes it. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
 #include "data/graph.h"
 #include "models/blocks.h"
 
-static double X(const char *name, double fallback) {
-    return getenv(name) ? atof(getenv(name)) : fallback;
-} // EXPERIMENT
-
 /* Sums are divided by the atoms of a typical drug, to keep them near 1. */
 static const float typical_size = 20;
 
 typedef struct graph_layout {
     ur_param_id embedding, bias, gate;
-    ur_affine reals, norm, hidden, hidden2, output;
+    ur_affine reals, norm, hidden, output;
     ur_layer layers[];
 } graph_layout;
 
@@ -33,23 +28,20 @@ static void declare(ur_model *model) {
     size_t n_heads = (size_t)model->config.heads;
     size_t token_rows = ur_field_start(&schema->tokens, schema->tokens.count);
     size_t pair_rows = ur_field_start(&schema->pairs, schema->pairs.count);
-    m->embedding = ur_params_add(params, UR_GROUP_PLAIN, token_rows, width,
-                                 (ur_start){.std = X("X_EMB", 0.3F)}, "embedding");
+    m->embedding = ur_params_add(params, UR_GROUP_PLAIN, token_rows, width, (ur_start){.std = 0.6F},
+                                 "embedding");
     m->reals = ur_declare_linear(model, UR_GROUP_PLAIN, schema->n_reals, width, "", "reals");
-    params->items[m->reals.weight - 1].start.bound *= X("X_REAL", 1); // EXPERIMENT
+    /* The real features are many and alike; at the usual size they would drown the embeddings. */
+    params->items[m->reals.weight - 1].start.bound *= 0.2F;
     m->bias = ur_params_add(params, UR_GROUP_TABLE, pair_rows, n_heads, (ur_start){0}, "bias");
     if (model->config.urpe) {
         m->gate = ur_params_add(params, UR_GROUP_TABLE, pair_rows, n_heads, (ur_start){0}, "gate");
     }
     for (int l = 0; l < model->config.layers; l++) {
         m->layers[l] = ur_declare_layer(model, l);
-        params->items[m->layers[l].out.weight - 1].start.bound *= X("X_OUT", 1);  // EXPERIMENT
-        params->items[m->layers[l].down.weight - 1].start.bound *= X("X_OUT", 1); // EXPERIMENT
     }
     m->norm = ur_declare_norm(model, "", "norm");
     m->hidden = ur_declare_linear(model, UR_GROUP_PLAIN, width, width, "head.", "hidden");
-    if (model->config.pooling == UR_POOL_BOTH)
-        m->hidden2 = ur_declare_linear(model, UR_GROUP_PLAIN, width, width, "head.", "hidden2");
     m->output = ur_declare_linear(model, UR_GROUP_PLAIN, width, ur_output_count(&model->targets),
                                   "head.", "output");
 }
@@ -67,13 +59,12 @@ static void initialise(ur_model *model) {
         }
     }
 
-    /* B starts local: -slope * distance, with slopes from 4 down to 1/8 over the heads. An atom
+    /* B starts local: -slope * distance, with slopes from 8 down to 1/2 over the heads. An atom
      * counts as its own neighbour. C starts at 1, all of it in the distance rows. */
     for (size_t row = 0; row < UR_DISTANCE_CLASSES; row++) {
         float hops = row == 0 || row >= UR_FIRST_EDGE_CLASS ? 1.0F : (float)row;
         for (size_t h = 0; h < n_heads; h++) {
-            float slope =
-                exp2f(X("X_TOP", 2) - X("X_SPAN", 5) * (float)h / (float)UR_MAX(n_heads - 1, 1));
+            float slope = exp2f(3 - 4 * (float)h / (float)UR_MAX(n_heads - 1, 1));
             ur_model_values(model, m->bias)[row * n_heads + h] = -slope * hops;
             if (m->gate) {
                 ur_model_values(model, m->gate)[row * n_heads + h] = 1;
@@ -107,14 +98,13 @@ static ur_tensor *encode(const ur_pass *pass) {
                             pass->n_tokens, model->schema.tokens.count);
     ur_tensor *reals = ur_tape_leaf(tape, pass->reals, NULL, pass->n_tokens, model->schema.n_reals);
     x = ur_apply_linear(pass, m->reals, reals, (ur_finish){.residual = x});
-    x = ur_map(tape, x, (ur_finish){.dropout = ur_token_dropout(pass, X("X_IN", 0))}); // EXPERIMENT
 
     pair_tables tables;
     tables.bias = look_up_pairs(pass, m->bias);
     tables.gate = look_up_pairs(pass, m->gate);
     x = ur_apply_layers(pass, m->layers, (ur_attender){attend, &tables}, x);
 
-    return X("X_NORM", 1) ? ur_apply_norm(pass, m->norm, x) : x;
+    return ur_apply_norm(pass, m->norm, x);
 }
 
 static ur_tensor *read_out(const ur_pass *pass, ur_tensor *x) {
@@ -122,15 +112,8 @@ static ur_tensor *read_out(const ur_pass *pass, ur_tensor *x) {
     const graph_layout *m = model->layout;
     ur_tape *tape = pass->tape;
     bool mean = model->config.pooling == UR_POOL_MEAN;
-    ur_tensor *all = x;
-    x = ur_pool(tape, x, &pass->segments, mean, mean ? 1 : 1 / X("X_SIZE", typical_size));
-    if (model->config.pooling == UR_POOL_BOTH) { // EXPERIMENT
-        x = ur_apply_linear(pass, m->hidden, x, (ur_finish){0});
-        x = ur_apply_linear(pass, m->hidden2, ur_pool(tape, all, &pass->segments, true, 1),
-                            (ur_finish){.residual = x});
-        x = ur_map(tape, x, (ur_finish){.activation = UR_GELU});
-    } else
-        x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
+    x = ur_pool(tape, x, &pass->segments, mean, mean ? 1 : 1 / typical_size);
+    x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
     return ur_apply_linear(pass, m->output, x, (ur_finish){0});
 }
 

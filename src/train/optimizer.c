@@ -63,13 +63,11 @@ static void step_group(ur_optimizer *o, ur_group group, float *weights, const fl
             .grad_scale = grad_scale,
             .rate = (float)rate,
             .decay = decay,
-            .beta = getenv("X_BETA") ? atof(getenv("X_BETA")) : (float)muon_beta, // EXPERIMENT
+            .beta = (float)muon_beta,
         };
         o->be->run->muon(o->be, &args);
         return;
     }
-    if (group == UR_GROUP_PLAIN && getenv("X_PLAIN"))
-        rate *= atof(getenv("X_PLAIN")); // EXPERIMENT
     size_t start = o->model->params.group_start[group];
     ur_adamw_args args = {
         .count = o->model->params.group_start[group + 1] - start,

@@ -23,10 +23,19 @@ static void place_a(cpu_panel *panel, const ur_gemm_args *g, size_t i, size_t p,
     panel->a_step = g->transpose_a ? step : 1;
 }
 
+UR_INLINE void copy_panel(float *to, const float *from, size_t step, size_t n_rows, size_t width) {
+    for (size_t row = 0; row < n_rows; row++, to += TILE_COLS, from += step) {
+        for (size_t c = 0; c < width; c += LANES) {
+            vf_store(to + c, vf_load_part(from + c, lanes_at(c, width)));
+        }
+    }
+}
+
 /* Points the panel at depths [p, p + k) and `width` columns from j of b. */
 static void place_b(cpu_panel *panel, const ur_gemm_args *g, size_t p, size_t j, size_t width,
                     float *copy) {
-    if (!g->transpose_b && width == TILE_COLS && panel->k * g->n <= 4096) {
+    if (!g->transpose_b && width == TILE_COLS &&
+        (panel->k * g->n <= 4096 || (g->n <= 64 && panel->m <= 64))) {
         panel->b = g->b + p * g->n + j;
         panel->b_step = g->n;
         return;
@@ -36,13 +45,10 @@ static void place_b(cpu_panel *panel, const ur_gemm_args *g, size_t p, size_t j,
     }
     if (g->transpose_b) {
         UR_KERNEL(transpose)(copy, TILE_COLS, g->b + j * g->k + p, g->k, width, panel->k, 1.0F);
+    } else if (width == TILE_COLS) {
+        copy_panel(copy, g->b + p * g->n + j, g->n, panel->k, TILE_COLS);
     } else {
-        for (size_t row = 0; row < panel->k; row++) {
-            const float *from = g->b + (p + row) * g->n + j;
-            for (size_t c = 0; c < width; c += LANES) {
-                vf_store(copy + row * TILE_COLS + c, vf_load_part(from + c, lanes_at(c, width)));
-            }
-        }
+        copy_panel(copy, g->b + p * g->n + j, g->n, panel->k, width);
     }
     panel->b = copy;
     panel->b_step = TILE_COLS;

@@ -87,6 +87,21 @@ void UR_KERNEL(attention_backward)(ur_backend *be, const ur_attention_args *args
 void UR_KERNEL(adamw)(ur_backend *be, const ur_adamw_args *args);
 void UR_KERNEL(muon)(ur_backend *be, const ur_muon_args *args);
 
+/* transpose() for at most LANES rows and columns. */
+UR_INLINE void transpose_square(float *to, size_t to_step, const float *from, size_t from_step,
+                                size_t rows, size_t cols, float scale) {
+    vf square[LANES];
+    for (size_t r = 0; r < LANES; r++) {
+        square[r] = r < rows ? vf_load_part(from + r * from_step, cols) * scale : vf_zero();
+    }
+    vf_transpose(square);
+    for (size_t c = 0; c < LANES; c++) {
+        if (c < cols) {
+            vf_store_part(to + c * to_step, square[c], rows);
+        }
+    }
+}
+
 /* y += scale * x */
 UR_INLINE void add_scaled(float *y, const float *x, float scale, size_t n) {
     for (size_t i = 0; i < n; i += LANES) {

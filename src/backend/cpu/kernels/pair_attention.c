@@ -29,6 +29,16 @@ static head_group group_at(const ur_pair_attention_args *a, size_t task) {
     };
 }
 
+/* Eight heads of eight channels are one square, which is worth having inline. */
+UR_INLINE void turn(float *to, size_t to_step, const float *from, size_t from_step, size_t rows,
+                    size_t cols, float scale) {
+    if (rows == LANES && cols == LANES) {
+        transpose_square(to, LANES, from, LANES, LANES, LANES, scale);
+    } else {
+        UR_KERNEL(transpose)(to, to_step, from, from_step, rows, cols, scale);
+    }
+}
+
 /* to[token, depth] = scale * the group's part of from[tokens, token_step]. */
 static void gather(vf *to, const float *from, size_t token_step, size_t head_dim,
                    const head_group *g, float scale) {
@@ -37,9 +47,8 @@ static void gather(vf *to, const float *from, size_t token_step, size_t head_dim
     }
     from += g->first_token * token_step + g->first_head * head_dim;
     for (size_t t = 0; t < g->n; t++) {
-        UR_KERNEL(transpose)
-        ((float *)(to + t * g->depth), LANES, from + t * token_step, head_dim, g->n_heads, head_dim,
-         scale);
+        turn((float *)(to + t * g->depth), LANES, from + t * token_step, head_dim, g->n_heads,
+             head_dim, scale);
     }
 }
 
@@ -47,9 +56,8 @@ static void scatter(float *to, size_t token_step, size_t head_dim, const vf *fro
                     const head_group *g, float scale) {
     to += g->first_token * token_step + g->first_head * head_dim;
     for (size_t t = 0; t < g->n; t++) {
-        UR_KERNEL(transpose)
-        (to + t * token_step, head_dim, (const float *)(from + t * g->depth), LANES, head_dim,
-         g->n_heads, scale);
+        turn(to + t * token_step, head_dim, (const float *)(from + t * g->depth), LANES, head_dim,
+             g->n_heads, scale);
     }
 }
 

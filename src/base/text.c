@@ -33,6 +33,13 @@ ur_span ur_trim(const char *text) {
     return span;
 }
 
+char *ur_trim_in_place(char *text) {
+    ur_span span = ur_trim(text);
+    text += span.start - text;
+    text[span.length] = '\0';
+    return text;
+}
+
 bool ur_same_word(const char *a, const char *b) {
     ur_span x = ur_trim(a);
     ur_span y = ur_trim(b);

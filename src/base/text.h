@@ -14,6 +14,7 @@ typedef struct ur_span {
 
 /* The text without the white space (no-break spaces included) at its ends. */
 ur_span ur_trim(const char *text);
+char *ur_trim_in_place(char *text);
 
 /* Equal apart from case and white space at the ends. */
 bool ur_same_word(const char *a, const char *b);

@@ -44,6 +44,13 @@ Molecule parse(const std::string &text, ur_notation notation, bool sanitize) {
         }
         return mol;
     }
+    /* RDKit may stop at such a character without a word, and return the molecule so far. */
+    const auto end = std::find(text.begin(), text.end(), '|');
+    if (std::any_of(text.begin(), end,
+                    [](unsigned char c) { return (c < ' ' && c != '\t') || c > '~'; })) {
+        throw std::runtime_error(
+            "not valid SMILES: it holds a line break or a non-ASCII character");
+    }
     RDKit::SmilesParserParams params;
     params.sanitize = params.removeHs = sanitize;
     Molecule mol(RDKit::SmilesToMol(text, params));

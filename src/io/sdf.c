@@ -20,11 +20,12 @@ static section take_line(ur_row_builder *builder, section at, const ur_lines *li
         ur_builder_append(builder, "\n", 1);
         return strncmp(text, "M  END", 6) == 0 ? BETWEEN_FIELDS : IN_BLOCK;
     }
-    if (at == BETWEEN_FIELDS || ur_trim(text).length == 0) {
+    ur_span value = ur_trim(text);
+    if (at == BETWEEN_FIELDS || value.length == 0) {
         return BETWEEN_FIELDS;
     }
     ur_builder_append(builder, "\n", at == IN_VALUE);
-    ur_builder_append(builder, text, lines->length);
+    ur_builder_append(builder, value.start, value.length);
     return IN_VALUE;
 }
 

@@ -9,19 +9,18 @@
 
 /* Cuts the value out of what follows the '='. */
 static const char *line_value(char *text) {
-    text += strspn(text, " \t");
+    text = ur_trim_in_place(text);
     char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
     if (close) {
         *close = '\0';
         return text + 1;
     }
     text[strcspn(text, "#")] = '\0';
-    text[ur_trim(text).length] = '\0';
-    return text;
+    return ur_trim_in_place(text);
 }
 
 static urpe_status apply_line(const ur_lines *lines, ur_setter set, void *user, urpe_error *err) {
-    char *key = lines->text + strspn(lines->text, " \t");
+    char *key = ur_trim_in_place(lines->text);
     if (!*key || *key == '#') {
         return URPE_OK;
     }
@@ -29,8 +28,7 @@ static urpe_status apply_line(const ur_lines *lines, ur_setter set, void *user, 
     urpe_error cause = {URPE_ERR_ARGUMENT, "expected key = value"};
     if (sign) {
         *sign = '\0';
-        key[ur_trim(key).length] = '\0';
-        if (set(user, key, line_value(sign + 1), &cause) == URPE_OK) {
+        if (set(user, ur_trim_in_place(key), line_value(sign + 1), &cause) == URPE_OK) {
             return URPE_OK;
         }
     }

@@ -10,17 +10,10 @@
 static const char blanks[] = " \t";
 
 static urpe_status next_line(ur_lines *lines, char **text, urpe_error *err) {
-    ur_span span;
     do {
         UR_TRY(ur_lines_next(lines, err));
-        if (!lines->text) {
-            *text = NULL;
-            return URPE_OK;
-        }
-        span = ur_trim(lines->text);
-    } while (span.length == 0 || span.start[0] == '#');
-    *text = lines->text + (span.start - lines->text);
-    (*text)[span.length] = '\0';
+        *text = lines->text ? ur_trim_in_place(lines->text) : NULL;
+    } while (*text && (**text == '\0' || **text == '#'));
     return URPE_OK;
 }
 

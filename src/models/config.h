@@ -53,13 +53,14 @@ typedef struct ur_config {
     int position;   /* ur_scheme_id */
     int tie;        /* ur_option */
     int norm_after, causal, length;
-    double init_std, dropout, attention_dropout;
+    double init_std, bias_std, dropout, attention_dropout;
 
     int task;      /* ur_task */
     int metric;    /* ur_metric */
     int optimizer; /* ur_optimizer_id */
     int epochs, steps, batch_size, seed;
-    double max_seconds, learning_rate, table_rate, weight_decay, warmup, clip, averaging;
+    double max_seconds, learning_rate, table_rate, gate_rate, weight_decay, table_decay, warmup,
+        clip, averaging;
 
     ur_file_options files;
 } ur_config;

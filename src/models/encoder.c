@@ -1,7 +1,6 @@
 /* A Transformer encoder for token sequences, with a label per token or per sequence. With
  * norm_after it is the model of Luo et al. 2022's synthetic tasks. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/sizes.h"
 #include "models/blocks.h"
@@ -38,14 +37,9 @@ static void declare(ur_model *model) {
         .causal = config->causal,
         .gated = config->urpe,
         .std = std,
+        .bias_std = config->bias_std > 0 ? (float)config->bias_std : std,
     };
     ur_position_declare(&m->position, params);
-    if (getenv("X_GATE") && m->position.gate)
-        params->items[m->position.gate - 1].start.std = atof(getenv("X_GATE")); // EXPERIMENT
-    if (getenv("X_BIAS"))
-        params->items[m->position.shared[0] - 1].start.std = atof(getenv("X_BIAS")); // EXPERIMENT
-    if (getenv("X_EMB"))
-        params->items[m->embedding - 1].start.std = atof(getenv("X_EMB")); // EXPERIMENT
     m->norm = ur_declare_norm(model, "", "norm");
     for (int l = 0; l < config->layers; l++) {
         m->layers[l] = ur_declare_layer(model, l);

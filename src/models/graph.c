@@ -35,7 +35,7 @@ static void declare(ur_model *model) {
     params->items[m->reals.weight - 1].start.bound *= 0.2F;
     m->bias = ur_params_add(params, UR_GROUP_TABLE, pair_rows, n_heads, (ur_start){0}, "bias");
     if (model->config.urpe) {
-        m->gate = ur_params_add(params, UR_GROUP_TABLE, pair_rows, n_heads, (ur_start){0}, "gate");
+        m->gate = ur_params_add(params, UR_GROUP_GATE, pair_rows, n_heads, (ur_start){0}, "gate");
     }
     for (int l = 0; l < model->config.layers; l++) {
         m->layers[l] = ur_declare_layer(model, l);

@@ -17,6 +17,7 @@ static const struct {
          .batch_size = 32,
          .learning_rate = 3e-3,
          .table_rate = 3,
+         .gate_rate = 3,
          .weight_decay = 0.5,
          .warmup = 0.05,
          .clip = 1,
@@ -34,6 +35,7 @@ static const struct {
          .batch_size = 8,
          .learning_rate = 3e-3,
          .table_rate = 30,
+         .gate_rate = 30,
          .weight_decay = 0.01,
          .warmup = 0.02,
          .clip = 1,
@@ -56,6 +58,7 @@ static const struct {
          .batch_size = 128,
          .learning_rate = 7e-5,
          .table_rate = 1,
+         .gate_rate = 1,
          .warmup = 0.15,
      }},
 };

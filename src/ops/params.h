@@ -12,7 +12,8 @@
 typedef enum ur_group {
     UR_GROUP_MATRIX, /* the layers' matrices: Muon and weight decay */
     UR_GROUP_PLAIN,
-    UR_GROUP_TABLE, /* B and C: a higher rate */
+    UR_GROUP_TABLE, /* B, and other tables by offset */
+    UR_GROUP_GATE,  /* C */
     UR_GROUPS
 } ur_group;
 

@@ -32,7 +32,7 @@ size_t ur_toeplitz_row(const ur_position *position, int64_t offset) {
 void ur_position_declare(ur_position *position, ur_params *params) {
     if (position->gated) {
         position->gate =
-            ur_params_add(params, UR_GROUP_TABLE, ur_toeplitz_rows(position, position->length - 1),
+            ur_params_add(params, UR_GROUP_GATE, ur_toeplitz_rows(position, position->length - 1),
                           position->n_heads, (ur_start){.constant = 1}, "gate");
     }
     if (ur_scheme_of(position)->declare) {

@@ -24,7 +24,7 @@ typedef struct ur_position {
     size_t n_layers, n_heads, width;
     size_t length; /* of the longest training sequence; further offsets reuse a table's edge */
     bool causal, gated;
-    float std; /* of the tables' starting values */
+    float std, bias_std; /* of the starting values: of all tables, but for one that is B itself */
     /* Set by ur_position_declare(). The layers' parameters follow each other from `per_layer`. */
     ur_param_id gate, shared[2], per_layer;
 } ur_position;

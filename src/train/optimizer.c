@@ -52,7 +52,9 @@ void ur_optimizer_free(ur_optimizer *optimizer) {
 static void step_group(ur_optimizer *o, ur_group group, float *weights, const float *grad,
                        float grad_scale, double rate) {
     const ur_config *config = &o->model->config;
-    float decay = group == UR_GROUP_MATRIX ? (float)config->weight_decay : 0.0F;
+    const double speeds[UR_GROUPS] = {1, 1, config->table_rate, config->gate_rate};
+    const double decays[UR_GROUPS] = {config->weight_decay, 0, config->table_decay, 0};
+    float decay = (float)decays[group];
     if (group == UR_GROUP_MATRIX && config->optimizer == UR_MUON) {
         ur_muon_args args = {
             .n_matrices = o->n_matrices,
@@ -76,7 +78,7 @@ static void step_group(ur_optimizer *o, ur_group group, float *weights, const fl
         .square = o->square + start,
         .grad = grad + start,
         .grad_scale = grad_scale,
-        .rate = (float)(group == UR_GROUP_TABLE ? rate * config->table_rate : rate),
+        .rate = (float)(rate * speeds[group]),
         .decay = decay,
         .beta1 = (float)beta1,
         .beta2 = (float)beta2,

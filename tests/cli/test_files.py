@@ -138,7 +138,7 @@ def sd_record(title, atoms, **fields):
 
 
 SDF = (
-    sd_record("ethanol", "CCOH", y=1.5)
+    sd_record("ethanol", "CCOH", y="1.5 ")
     + sd_record("", "CCN", remark="two\nlines", y=-2)
     + sd_record("broken", "CFC", y=3)
     + sd_record("propane", "CCC", y=0.5)

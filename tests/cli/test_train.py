@@ -144,7 +144,7 @@ def test_folder_of_parts():
 
 
 def test_settings_come_from_preset_then_file_then_flags(clean):
-    write("a.txt", "# sizes\nlayers = 2\nwidth: 24  # narrow\noptimizer = 'adamw'\n")
+    write("a.txt", "# sizes\nlayers\u00a0=\u00a02\nwidth:\u00a024  # narrow\noptimizer = 'adamw'\n")
     write("b.json", '{\n"dropout": 0.25, "urpe": false\n}')
     plan = urpe_json(
         "train",

@@ -36,6 +36,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     urpe_kernel_set(avx2 -mavx2 -mfma)
 endif()
 
+option(URPE_CUDA "Build the CUDA back end, which needs nvcc" OFF)
+if(URPE_CUDA)
+    include(cmake/cuda.cmake)
+endif()
+
 add_library(urpe_engine STATIC ${engine_objects})
 target_include_directories(urpe_engine PUBLIC include src)
 target_link_libraries(urpe_engine PUBLIC ${engine_libraries})

@@ -36,3 +36,5 @@ urpe_test_programs(unit_programs unit urpe_engine)
 foreach(program ${unit_programs})
     urpe_test(${program} ${program})
 endforeach()
+
+add_subdirectory(cuda)

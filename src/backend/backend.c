@@ -3,17 +3,26 @@
 #include <stdlib.h>
 
 #include "backend/cpu/cpu.h"
+#include "backend/cuda/cuda.h"
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
 static urpe_status open_cuda(ur_backend *be, urpe_error *err) {
+#ifdef UR_HAVE_CUDA
+    return ur_cuda_open(be, err);
+#else
     (void)be;
     return ur_fail(err, URPE_ERR_DEVICE, "this build of urpe has no CUDA back end");
+#endif
 }
 
 bool ur_backend_has_cuda(void) {
+#ifdef UR_HAVE_CUDA
+    return true;
+#else
     return false;
+#endif
 }
 
 urpe_status ur_backend_create(const char *device, int n_threads, ur_backend **out,

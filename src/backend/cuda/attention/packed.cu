@@ -1,0 +1,148 @@
+/* Splits the operands into tiles and runs a pass on them. */
+#include "backend/cuda/attention/packed.cuh"
+
+#include <type_traits>
+
+namespace ur_cuda {
+namespace {
+
+constexpr size_t WIDEST_HEAD = 128;
+
+struct Source {
+    ur_heads from;
+    const float *shift; /* optional */
+    Operand to;
+    bool of_keys;
+};
+
+struct Sources {
+    Source items[4];
+    int count;
+};
+
+UR_DEVICE void add_eight(float (&values)[8], const float *from, int count) {
+    if (count >= 8 && uintptr_t(from) % sizeof(float4) == 0) {
+#pragma unroll
+        for (int c = 0; c < 8; c += 4) {
+            float4 four = *reinterpret_cast<const float4 *>(from + c);
+            values[c] += four.x;
+            values[c + 1] += four.y;
+            values[c + 2] += four.z;
+            values[c + 3] += four.w;
+        }
+        return;
+    }
+#pragma unroll
+    for (int c = 0; c < 8; c++) {
+        values[c] += c < count ? from[c] : 0;
+    }
+}
+
+/* A block makes a tile, and a thread one row of an 8 x 8 matrix. The grid is
+ * [n_examples, n_heads, n_tiles, sources]. */
+template <class T>
+__global__ void pack_kernel(const __grid_constant__ Job job,
+                            const __grid_constant__ Sources sources, int n_tiles) {
+    const Source &source = sources.items[blockIdx.x % sources.count];
+    Place p = place_of(job.a, blockIdx.x / sources.count, n_tiles);
+    Vectors x = vectors_of(source.from, p.example, p.head, source.of_keys);
+    if (p.tile * STEP / ROWS * ROWS >= x.count) {
+        return;
+    }
+    int down = warp_number() / (T::DIM / 16);
+    int across = warp_number() % (T::DIM / 16);
+    int token = p.tile * STEP + 16 * down + lane_number() % 16;
+    int channel = 16 * across + lane_number() / 16 * 8;
+    int dim = int(job.a.head_dim);
+    float values[8] = {};
+    if (token < x.count) {
+        add_eight(values, x[token] + channel, dim - channel);
+        if (source.shift) {
+            add_eight(values, source.shift + p.head * dim + channel, dim - channel);
+        }
+    }
+    float largest = 0;
+#pragma unroll
+    for (float value : values) {
+        largest = fmaxf(largest, fabsf(value));
+    }
+    Scaling scaling = scaling_for(across_block<Max>(largest));
+    uint32_t parts[T::PARTS][4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        split(parts, i, scaling.up * values[2 * i], scaling.up * values[2 * i + 1]);
+    }
+    T &tile = tiles_of<T>(job, source.to, p)[p.tile];
+#pragma unroll
+    for (int i = 0; i < T::PARTS; i++) {
+        tile.rows[i][down][across][lane_number()] = {parts[i][0], parts[i][1], parts[i][2],
+                                                     parts[i][3]};
+    }
+    if (threadIdx.x == 0) {
+        tile.unit = scaling.down;
+    }
+}
+
+template <class T> bool pack(ur_backend *be, Packed &p, bool backward) {
+    const ur_attention_args &a = p.job.a;
+    size_t n_heads = a.n_examples * a.n_heads;
+    auto take = [&](Scratch &scratch, size_t n_tokens) -> Operand {
+        size_t room = ur_round_up(n_tokens, ROWS);
+        return {scratch.take<T>(ur_size_product(n_heads, room / STEP)), int(room)};
+    };
+    if (!with_scratch(be, [&](Scratch &scratch) {
+            lay_out_job(p.job, scratch, backward);
+            p.q = take(scratch, a.n_queries);
+            p.k = take(scratch, a.n_keys);
+            p.v = take(scratch, a.n_keys);
+            p.d_y = take(scratch, backward ? a.n_queries : 0);
+        })) {
+        return false;
+    }
+    prepare_job(be, p.job, backward);
+    Sources sources = {{{a.q, a.content_shift.values, p.q, false},
+                        {a.k, nullptr, p.k, true},
+                        {a.v, nullptr, p.v, true},
+                        {a.d_y, nullptr, p.d_y, false}},
+                       backward ? 4 : 3};
+    int n_tiles = UR_MAX(p.q.room, p.k.room) / STEP;
+    launch(be, pack_kernel<T>, {n_heads * n_tiles * sources.count, STEP * T::DIM / 8}, p.job,
+           sources, n_tiles);
+    return true;
+}
+
+} // namespace
+
+bool fits_packed(const ur_backend *be, const ur_attention_args &a) {
+    size_t shared_bytes = 0;
+    with_tile_type(be, a, [&](auto *tile) {
+        shared_bytes = sizeof(QueriesShared<std::remove_pointer_t<decltype(tile)>>);
+    });
+    return !a.query_table.values && !a.key_table.values && a.head_dim <= WIDEST_HEAD &&
+           shared_bytes <= state_of(be).shared_limit;
+}
+
+void run_packed(ur_backend *be, Job &job, bool backward) {
+    /* Each block for d_q has a slab as long as the sequence, so their number is capped. */
+    constexpr size_t enough_blocks = 4096;
+    const ur_attention_args &a = job.a;
+    size_t n_tiles = UR_MAX(ceil_div(a.n_queries, ROWS), 1);
+    size_t tiles_each = ceil_div(n_tiles, ceil_div(enough_blocks, a.n_examples * a.n_heads));
+    Packed p = {};
+    p.query_blocks = int(ceil_div(n_tiles, tiles_each));
+    p.job = job;
+    p.job.n_slabs = int(a.n_examples) * p.query_blocks;
+    bool ready = false;
+    with_tile_type(be, a, [&](auto *tile) {
+        ready = pack<std::remove_pointer_t<decltype(tile)>>(be, p, backward);
+    });
+    job = p.job;
+    if (ready && backward) {
+        packed_backward_queries(be, p);
+        packed_backward_keys(be, p);
+    } else if (ready) {
+        packed_forward(be, p);
+    }
+}
+
+} // namespace ur_cuda

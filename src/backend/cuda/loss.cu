@@ -1,0 +1,67 @@
+/* A block takes a row. */
+#include "backend/cuda/reduce.cuh"
+
+namespace ur_cuda {
+namespace {
+
+UR_DEVICE float element_loss(ur_loss_kind kind, float x, float label, float *slope) {
+    float error = x - label;
+    switch (kind) {
+    case UR_LOSS_SQUARED:
+        *slope = 2 * error;
+        return error * error;
+    case UR_LOSS_ABSOLUTE:
+        *slope = float((error > 0) - (error < 0));
+        return fabsf(error);
+    default:
+        *slope = 1 / (1 + expf(-x)) - label;
+        return (x > 0 ? x : 0) - x * label + log1pf(expf(-fabsf(x)));
+    }
+}
+
+__global__ void elements_kernel(ur_loss_args a) {
+    size_t first = blockIdx.x * a.cols;
+    float sum = 0;
+    for (size_t at = first + threadIdx.x; at < first + a.cols; at += blockDim.x) {
+        float slope = 0;
+        sum += std::isnan(a.labels[at]) ? 0 : element_loss(a.kind, a.x[at], a.labels[at], &slope);
+        a.d_x[at] = a.scale * slope;
+    }
+    sum = across_block<Sum>(sum);
+    if (threadIdx.x == 0) {
+        a.losses[blockIdx.x] = sum;
+    }
+}
+
+__global__ void softmax_kernel(ur_loss_args a) {
+    const float *x = a.x + blockIdx.x * a.cols;
+    float *d_x = a.d_x + blockIdx.x * a.cols;
+    bool labelled = !std::isnan(a.labels[blockIdx.x]);
+    size_t label = labelled ? size_t(a.labels[blockIdx.x]) : 0;
+    float top = -INFINITY;
+    for (size_t c = threadIdx.x; c < a.cols; c += blockDim.x) {
+        top = fmaxf(top, x[c]);
+    }
+    top = across_block<Max>(top);
+    float sum = 0;
+    for (size_t c = threadIdx.x; c < a.cols; c += blockDim.x) {
+        sum += expf(x[c] - top);
+    }
+    sum = across_block<Sum>(sum);
+    for (size_t c = threadIdx.x; c < a.cols; c += blockDim.x) {
+        d_x[c] = labelled ? a.scale * (expf(x[c] - top) / sum - float(c == label)) : 0;
+    }
+    if (threadIdx.x == 0) {
+        a.losses[blockIdx.x] = labelled ? logf(sum) + (top - x[label]) : 0;
+    }
+}
+
+} // namespace
+
+void loss(ur_backend *be, const ur_loss_args *args) {
+    int n_warps = int(UR_CLAMP(args->cols / (8 * WARP), 1, size_t{16}));
+    launch(be, args->kind == UR_LOSS_SOFTMAX ? softmax_kernel : elements_kernel,
+           {args->rows, n_warps * WARP}, *args);
+}
+
+} // namespace ur_cuda

@@ -219,7 +219,7 @@ __global__ void __launch_bounds__(THREADS) forward_kernel(const __grid_constant_
     Vectors y = query_side(a.y, t.e, t.head);
     clear(y, t.first_own, dim);
     RunningSoftmax softmax[PER_WARP];
-    PerPair factors;
+    PerPair factors = {};
     auto rescale = [&](float &element, int n) { element *= factors[n]; };
     Range keys = keys_seen(a, t.e, t.first_own, SIDE);
     for (t.first_other = keys.begin; t.first_other < keys.end; t.first_other += SIDE) {

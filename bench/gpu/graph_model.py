@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 LAYERS, WIDTH, HEADS = 6, 64, 8
-TOKEN_ROWS, PAIR_ROWS, REALS, TARGETS = 8, 38, 27, 2
+TOKEN_ROWS, PAIR_ROWS, REALS, TARGETS = 8, 42, 31, 2
 RATE, DECAY, MOMENTUM = 2e-3, 0.1, 0.95
 
 

@@ -40,7 +40,7 @@ static void test_failures_are_reported_and_pass(ur_backend *be) {
     check_case("failures");
     CHECK(!be->run->allocator->allocate((size_t)1 << 50));
     ur_attention_args a = attention_arguments(be, (attention_case){1, 1, 4, .length = 4});
-    a.n_examples = (size_t)1 << 30;
+    a.n_examples = a.total_queries = (size_t)1 << 30;
     be->run->attention_forward(be, &a);
     CHECK(ur_backend_finish(be, &check_error) == URPE_ERR_MEMORY);
     be->run->gemm(be, &(ur_gemm_args){.m = (size_t)1 << 31, .n = 1, .k = 1});

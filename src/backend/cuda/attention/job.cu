@@ -25,10 +25,12 @@ __global__ void terms_kernel(Job job) {
 
 __global__ void queries_kernel(Job job) {
     const ur_attention_args &a = job.a;
-    constexpr int per_block = THREADS / QUERY_LANES;
-    Place p = place_of(a, blockIdx.x, job.query_room / per_block);
+    Place p = place_of(a, blockIdx.x, int(ceil_div(a.n_queries, MARGIN)));
     const Example &e = p.example;
-    int i = p.tile * per_block + int(threadIdx.x / QUERY_LANES);
+    if (p.tile * MARGIN >= e.n_queries) {
+        return;
+    }
+    int i = p.tile * MARGIN + int(threadIdx.x / QUERY_LANES);
     Query query = {INFINITY, 0, seed_of(a, e, i)};
     if (i < e.n_queries) {
         const float *y = query_side(a.y, e, p.head)[i];
@@ -64,7 +66,7 @@ void attend(ur_backend *be, const ur_attention_args &a, bool backward) {
     job.a = a;
     job.origin = int(a.n_keys) + MARGIN;
     job.n_offsets = job.origin + int(a.n_queries) + MARGIN;
-    job.query_room = int(ur_round_up(a.n_queries, MARGIN));
+    job.query_room = room_for(a.n_examples, a.total_queries);
     job.slab_width = key_table_column(a) + (a.key_table.values ? int(a.head_dim) : 0);
     (fits_packed(be, a) ? run_packed : run_general)(be, job, backward);
     if (backward) {
@@ -81,7 +83,7 @@ void lay_out_job(Job &job, Scratch &scratch, bool backward) {
         job.n_slabs = 0;
     }
     if (backward) {
-        job.queries = scratch.take<Query>(a.n_examples * a.n_heads * job.query_room);
+        job.queries = scratch.take<Query>(a.n_heads * job.query_room);
         job.slabs = scratch.take<float>(slab_floats(job));
     }
     if (backward && a.query_table.values) {
@@ -93,8 +95,8 @@ void prepare_job(ur_backend *be, const Job &job, bool backward) {
     const ur_attention_args &a = job.a;
     launch(be, terms_kernel, grid_for(a.n_heads * job.n_offsets), job);
     if (backward) {
-        launch(be, queries_kernel,
-               grid_for(a.n_examples * a.n_heads * job.query_room * QUERY_LANES), job);
+        size_t n_blocks = a.n_examples * a.n_heads * ceil_div(a.n_queries, MARGIN);
+        launch(be, queries_kernel, {n_blocks, MARGIN * QUERY_LANES}, job);
         zero(be, job.slabs, slab_floats(job) * sizeof(float));
     }
 }

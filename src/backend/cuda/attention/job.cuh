@@ -12,6 +12,12 @@ constexpr float LOG2_E = 1.44269504F, LN_2 = 0.69314718F;
 /* Tiles may reach this far past an example's last token. */
 constexpr int MARGIN = 64;
 
+/* Scratch arrays by token start each example on a multiple of MARGIN. This is the room that the
+ * first `n_examples` take, and so where the next one starts. */
+UR_ANYWHERE inline size_t room_for(size_t n_examples, size_t n_tokens) {
+    return (n_tokens / MARGIN + n_examples) * MARGIN;
+}
+
 /* What an offset contributes. The bias is -infinity where the offset is masked. */
 struct alignas(8) Terms {
     float bias, gate;
@@ -27,9 +33,9 @@ struct alignas(16) Query {
 struct Job {
     ur_attention_args a;
     int n_offsets, origin; /* offset r has the index origin + r */
-    int query_room;        /* n_queries, rounded up to the margin */
+    size_t query_room;     /* see room_for() */
     Terms *terms;          /* [n_heads, n_offsets] */
-    Query *queries;        /* [n_examples, n_heads, query_room] */
+    Query *queries;        /* [n_heads, query_room] */
 
     /* Blocks add the tables' gradients by offset, each to a slab of its own:
      * [n_slabs, n_heads, n_offsets, slab_width]. An offset has d_bias and d_gate, then a vector for
@@ -45,7 +51,7 @@ struct Range {
 
 struct Example {
     int64_t number, first_query, first_key;
-    int64_t queries_before; /* in the batch */
+    int64_t queries_before, keys_before; /* in the batch */
     int n_queries, n_keys;
 
     UR_DEVICE int offset(int query, int key) const {
@@ -56,11 +62,11 @@ struct Example {
 UR_DEVICE Example example_at(const ur_attention_args &a, size_t number) {
     int64_t e = int64_t(number);
     if (!a.query_offsets) {
-        return {e, 0, 0, e * int64_t(a.n_queries), int(a.n_queries), int(a.n_keys)};
+        return {e, 0, 0, e * int64_t(a.n_queries), e * int64_t(a.n_keys), int(a.n_queries), int(a.n_keys)};
     }
     int64_t query = a.query_offsets[e];
     int64_t key = a.key_offsets[e];
-    return {e, query, key, query, int(a.query_offsets[e + 1] - query),
+    return {e, query, key, query, key, int(a.query_offsets[e + 1] - query),
             int(a.key_offsets[e + 1] - key)};
 }
 
@@ -115,7 +121,7 @@ UR_DEVICE const Terms *terms_of(const Job &job, int head) {
 }
 
 UR_DEVICE Query *queries_of(const Job &job, const Example &e, int head) {
-    return job.queries + (e.number * job.a.n_heads + head) * job.query_room;
+    return job.queries + head * job.query_room + room_for(e.number, e.queries_before);
 }
 
 /* The slab's entry for offset 0. */

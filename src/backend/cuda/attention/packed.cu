@@ -12,7 +12,6 @@ struct Source {
     ur_heads from;
     const float *shift; /* optional */
     Operand to;
-    bool of_keys;
 };
 
 struct Sources {
@@ -45,7 +44,7 @@ __global__ void pack_kernel(const __grid_constant__ Job job,
                             const __grid_constant__ Sources sources, int n_tiles) {
     const Source &source = sources.items[blockIdx.x % sources.count];
     Place p = place_of(job.a, blockIdx.x / sources.count, n_tiles);
-    Vectors x = vectors_of(source.from, p.example, p.head, source.of_keys);
+    Vectors x = vectors_of(source.from, p.example, p.head, source.to.of_keys);
     if (p.tile * STEP / ROWS * ROWS >= x.count) {
         return;
     }
@@ -72,7 +71,7 @@ __global__ void pack_kernel(const __grid_constant__ Job job,
     for (int i = 0; i < 4; i++) {
         split(parts, i, scaling.up * values[2 * i], scaling.up * values[2 * i + 1]);
     }
-    T &tile = tiles_of<T>(job, source.to, p)[p.tile];
+    T &tile = tiles_of<T>(source.to, p)[p.tile];
 #pragma unroll
     for (int i = 0; i < T::PARTS; i++) {
         tile.rows[i][down][across][lane_number()] = {parts[i][0], parts[i][1], parts[i][2],
@@ -85,28 +84,30 @@ __global__ void pack_kernel(const __grid_constant__ Job job,
 
 template <class T> bool pack(ur_backend *be, Packed &p, bool backward) {
     const ur_attention_args &a = p.job.a;
-    size_t n_heads = a.n_examples * a.n_heads;
-    auto take = [&](Scratch &scratch, size_t n_tokens) -> Operand {
-        size_t room = ur_round_up(n_tokens, ROWS);
-        return {scratch.take<T>(ur_size_product(n_heads, room / STEP)), int(room)};
+    /* The host knows the keys' total only if they are the queries' tokens. */
+    bool same_tokens = a.key_offsets && a.key_offsets == a.query_offsets;
+    size_t key_room = same_tokens ? p.job.query_room : room_for(a.n_examples, a.n_examples * a.n_keys);
+    auto take = [&](Scratch &scratch, bool of_keys) -> Operand {
+        size_t room = of_keys ? key_room : p.job.query_room;
+        return {scratch.take<T>(ur_size_product(a.n_heads, room / STEP)), room, of_keys};
     };
     if (!with_scratch(be, [&](Scratch &scratch) {
             lay_out_job(p.job, scratch, backward);
-            p.q = take(scratch, a.n_queries);
-            p.k = take(scratch, a.n_keys);
-            p.v = take(scratch, a.n_keys);
-            p.d_y = take(scratch, backward ? a.n_queries : 0);
+            p.q = take(scratch, false);
+            p.k = take(scratch, true);
+            p.v = take(scratch, true);
+            p.d_y = backward ? take(scratch, false) : Operand{};
         })) {
         return false;
     }
     prepare_job(be, p.job, backward);
-    Sources sources = {{{a.q, a.content_shift.values, p.q, false},
-                        {a.k, nullptr, p.k, true},
-                        {a.v, nullptr, p.v, true},
-                        {a.d_y, nullptr, p.d_y, false}},
+    Sources sources = {{{a.q, a.content_shift.values, p.q},
+                        {a.k, nullptr, p.k},
+                        {a.v, nullptr, p.v},
+                        {a.d_y, nullptr, p.d_y}},
                        backward ? 4 : 3};
-    int n_tiles = UR_MAX(p.q.room, p.k.room) / STEP;
-    launch(be, pack_kernel<T>, {n_heads * n_tiles * sources.count, STEP * T::DIM / 8}, p.job,
+    int n_tiles = UR_MAX(p.query_tiles, p.key_tiles) * (ROWS / STEP);
+    launch(be, pack_kernel<T>, {a.n_examples * a.n_heads * n_tiles * sources.count, STEP * T::DIM / 8}, p.job,
            sources, n_tiles);
     return true;
 }
@@ -126,12 +127,13 @@ void run_packed(ur_backend *be, Job &job, bool backward) {
     /* Each block for d_q has a slab as long as the sequence, so their number is capped. */
     constexpr size_t enough_blocks = 4096;
     const ur_attention_args &a = job.a;
-    size_t n_tiles = UR_MAX(ceil_div(a.n_queries, ROWS), 1);
-    size_t tiles_each = ceil_div(n_tiles, ceil_div(enough_blocks, a.n_examples * a.n_heads));
     Packed p = {};
-    p.query_blocks = int(ceil_div(n_tiles, tiles_each));
     p.job = job;
-    p.job.n_slabs = int(a.n_examples) * p.query_blocks;
+    p.query_tiles = int(ceil_div(a.n_queries, ROWS));
+    p.key_tiles = int(ceil_div(a.n_keys, ROWS));
+    size_t n_tiles = a.n_examples * p.query_tiles;
+    size_t tiles_each = UR_MAX(ceil_div(n_tiles * a.n_heads, enough_blocks), 1);
+    p.job.n_slabs = p.query_blocks = int(ceil_div(n_tiles, tiles_each));
     bool ready = false;
     with_tile_type(be, a, [&](auto *tile) {
         ready = pack<std::remove_pointer_t<decltype(tile)>>(be, p, backward);

@@ -40,20 +40,24 @@ template <int DIM_, int PARTS_> struct Tile {
     float unit; /* the values are unit * (high + low) */
 };
 
-/* Tiles are [n_examples, n_heads, room / STEP], and are read through tiles_of(). */
+/* Tiles are [n_heads, room / STEP], and are read through tiles_of(). */
 struct Operand {
     void *tiles;
-    int room; /* the longest example's tokens, rounded up to ROWS */
+    size_t room; /* see room_for() */
+    bool of_keys;
 };
 
 struct Packed {
     Job job;
     Operand q, k, v, d_y;
-    int query_blocks; /* per head, in the backward pass */
+    int query_tiles, key_tiles; /* of ROWS tokens, in the longest example */
+    int query_blocks;           /* per head, in the backward pass */
 };
 
-template <class T> UR_DEVICE T *tiles_of(const Job &job, const Operand &x, const Place &p) {
-    return static_cast<T *>(x.tiles) + (p.example.number * job.a.n_heads + p.head) * (x.room / STEP);
+template <class T> UR_DEVICE T *tiles_of(const Operand &x, const Place &p) {
+    const Example &e = p.example;
+    size_t start = room_for(e.number, x.of_keys ? e.keys_before : e.queries_before);
+    return static_cast<T *>(x.tiles) + (p.head * x.room + start) / STEP;
 }
 
 /* Calls visit(an empty pointer to the tile type that suits the call). */
@@ -273,13 +277,13 @@ template <class T> struct QueryBlock {
     Held<T> q;
 
     UR_DEVICE QueryBlock(const Packed &p, const Place &at, int first)
-        : packed(p), place(at), first_query(first), q(tiles_of<T>(p.job, p.q, at), first) {
+        : packed(p), place(at), first_query(first), q(tiles_of<T>(p.q, at), first) {
     }
 
     template <class Use> UR_DEVICE void sweep_keys(Stage<T> (&stages)[2], Use use) const {
         const Job &job = packed.job;
-        const T *k = tiles_of<T>(job, packed.k, place);
-        const T *v = tiles_of<T>(job, packed.v, place);
+        const T *k = tiles_of<T>(packed.k, place);
+        const T *v = tiles_of<T>(packed.v, place);
         const Terms *terms = terms_of(job, place.head) + lowest_offset(0);
         auto fetch = [&](Stage<T> &stage, int first_key) {
             stage.fetch(k + first_key / STEP, v + first_key / STEP, terms + first_key);

@@ -8,7 +8,7 @@ __global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_F : 1)
     forward_kernel(const __grid_constant__ Packed packed) {
     const ur_attention_args &a = packed.job.a;
     /* Backwards, since under a causal mask the last queries take longest. */
-    Place p = place_of(a, gridDim.x - 1 - blockIdx.x, packed.q.room / ROWS);
+    Place p = place_of(a, gridDim.x - 1 - blockIdx.x, packed.query_tiles);
     int first = p.tile * ROWS;
     if (first >= p.example.n_queries) {
         return;
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_F : 1)
 }
 
 template <class T> void start(ur_backend *be, const Packed &packed, const T *) {
-    size_t n_blocks = packed.job.a.n_examples * packed.job.a.n_heads * (packed.q.room / ROWS);
+    size_t n_blocks = packed.job.a.n_examples * packed.job.a.n_heads * packed.query_tiles;
     launch(be, forward_kernel<T>, {n_blocks, BLOCK, sizeof(Stage<T>[2])}, packed);
 }
 

@@ -10,15 +10,15 @@ __global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_K : 1)
     keys_kernel(const __grid_constant__ Packed packed) {
     const Job &job = packed.job;
     const ur_attention_args &a = job.a;
-    Place p = place_of(a, blockIdx.x, packed.k.room / ROWS);
+    Place p = place_of(a, blockIdx.x, packed.key_tiles);
     int first = p.tile * ROWS;
     if (first >= p.example.n_keys) {
         return;
     }
-    Held<T> k(tiles_of<T>(job, packed.k, p), first);
-    Held<T> v(tiles_of<T>(job, packed.v, p), first);
-    const T *q = tiles_of<T>(job, packed.q, p);
-    const T *d_y = tiles_of<T>(job, packed.d_y, p);
+    Held<T> k(tiles_of<T>(packed.k, p), first);
+    Held<T> v(tiles_of<T>(packed.v, p), first);
+    const T *q = tiles_of<T>(packed.q, p);
+    const T *d_y = tiles_of<T>(packed.d_y, p);
     const Query *queries = queries_of(job, p.example, p.head);
     const Terms *terms = terms_of(job, p.head) + p.example.offset(STEP, first);
     auto fetch = [&](Stage<T> &stage, int first_query) {
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_K : 1)
 }
 
 template <class T> void start(ur_backend *be, const Packed &packed, const T *) {
-    size_t n_blocks = packed.job.a.n_examples * packed.job.a.n_heads * (packed.k.room / ROWS);
+    size_t n_blocks = packed.job.a.n_examples * packed.job.a.n_heads * packed.key_tiles;
     launch(be, keys_kernel<T>, {n_blocks, BLOCK, sizeof(Stage<T>[2])}, packed);
 }
 

@@ -43,7 +43,7 @@ UR_DEVICE void take_queries(const Packed &packed, const Place &p, int first, flo
     const Job &job = packed.job;
     auto &shared = dynamic_shared<QueriesShared<T>>();
     QueryBlock<T> block(packed, p, first);
-    Held<T> d_y(tiles_of<T>(job, packed.d_y, p), first);
+    Held<T> d_y(tiles_of<T>(packed.d_y, p), first);
     const Query *all = queries_of(job, p.example, p.head) + first;
     Query queries[2] = {all[row_of(0)], all[row_of(1)]};
     Strip<T::DIM> d_q = {};
@@ -81,27 +81,32 @@ UR_DEVICE void take_queries(const Packed &packed, const Place &p, int first, flo
                        {job.a.scale, job.a.scale});
 }
 
+/* A block takes every query_blocks-th tile of one head, through all examples. */
 template <class T>
 __global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_Q : 1)
     queries_kernel(const __grid_constant__ Packed packed) {
     const Job &job = packed.job;
-    Place p = place_of(job.a, gridDim.x - 1 - blockIdx.x, packed.query_blocks);
+    int head = int(blockIdx.x / packed.query_blocks);
+    unsigned number = blockIdx.x % packed.query_blocks;
     float2 *slab = nullptr;
     if (job.n_slabs > 0) {
-        size_t number = p.example.number * packed.query_blocks + p.tile;
-        slab = reinterpret_cast<float2 *>(slab_of(job, number, p.head));
+        slab = reinterpret_cast<float2 *>(slab_of(job, number, head));
         auto &diagonals = dynamic_shared<QueriesShared<T>>().diagonals;
         for (size_t i = threadIdx.x; i < UR_COUNT(diagonals); i += BLOCK) {
             diagonals[i] = {};
         }
     }
-    for (int tile = p.tile; tile * ROWS < p.example.n_queries; tile += packed.query_blocks) {
-        take_queries<T>(packed, p, tile * ROWS, slab);
+    unsigned n_tiles = packed.query_tiles;
+    for (unsigned task = number; task < job.a.n_examples * n_tiles; task += packed.query_blocks) {
+        Place p = {example_at(job.a, task / n_tiles), head, int(n_tiles - 1 - task % n_tiles)};
+        if (p.tile * ROWS < p.example.n_queries) {
+            take_queries<T>(packed, p, p.tile * ROWS, slab);
+        }
     }
 }
 
 template <class T> void start(ur_backend *be, const Packed &packed, const T *) {
-    size_t n_blocks = packed.job.a.n_examples * packed.job.a.n_heads * packed.query_blocks;
+    size_t n_blocks = packed.job.a.n_heads * packed.query_blocks;
     launch(be, queries_kernel<T>, {n_blocks, BLOCK, sizeof(QueriesShared<T>)}, packed);
 }
 

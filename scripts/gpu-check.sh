@@ -3,7 +3,7 @@
 # Needs nvcc, CMake and PyTorch. Arguments go to bench/gpu/compare.py; --no-timing skips it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-build=build-gpu
+build="build-gpu"
 
 cmake -B "$build" -DURPE_BARE=ON -DURPE_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-native}"
 cmake --build "$build" --parallel "$(nproc)"

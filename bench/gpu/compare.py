@@ -6,6 +6,7 @@ rounds of back-to-back calls on random inputs, after a warm-up.
 """
 
 import argparse
+import importlib
 import os
 import statistics
 import subprocess
@@ -15,13 +16,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import graph_model
 import torch
 from torch import Tensor
 
-import graph_model
-
 sys.path.append(str(Path(__file__).parents[1] / "peers"))
-import attention
+attention = importlib.import_module("attention")
 
 HEADS, HEAD_DIM, NODES = 12, 64, 24
 ROUNDS, CALLS = 7, 20

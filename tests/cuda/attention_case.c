@@ -36,9 +36,10 @@ static ur_offset_table random_table(ur_backend *be, ur_random *random, attention
 ur_attention_args attention_arguments(ur_backend *be, attention_case c) {
     ur_random random = {7, 0};
     size_t width = c.n_heads * c.head_dim;
-    ur_attention_args a = {c.n_examples, c.n_heads, c.head_dim, c.length, c.length,
-                           .total_queries = c.n_examples * c.length, .causal = c.causal,
-                           .scale = 1 / sqrtf((float)c.head_dim)};
+    ur_attention_args a = {c.n_examples,       c.n_heads,
+                           c.head_dim,         c.length,
+                           c.length,           .total_queries = c.n_examples * c.length,
+                           .causal = c.causal, .scale = 1 / sqrtf((float)c.head_dim)};
     ur_heads *const heads[] = {&a.q, &a.k, &a.v, &a.d_y, &a.y, &a.d_q, &a.d_k, &a.d_v};
     const double sizes[] = {1, 1, ldexp(1, c.v_exponent), ldexp(1, c.d_y_exponent)};
     for (size_t i = 0; i < UR_COUNT(heads); i++) {

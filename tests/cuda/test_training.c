@@ -3,10 +3,14 @@
 #include <stdio.h>
 
 #include "support/graphs.h"
-#include "support/models.h"
+#include "support/sequences.h"
 
 static ur_dataset graphs(void) {
     return random_graphs(512, 4, 40, 5);
+}
+
+static ur_dataset sequences(void) {
+    return position_sequences(96, 5, 150, 10, 5);
 }
 
 static void compare(ur_backend *be, ur_dataset (*make_data)(void), const char *preset,
@@ -38,4 +42,7 @@ void device_test(ur_backend *be) {
     compare(be, graphs, "graph", "epochs=2 dropout=0.1 attention_dropout=0.1");
     compare(be, graphs, "graph", "epochs=2 layers=2 width=288 heads=6 batch_size=256");
     compare(be, graphs, "graph", "epochs=2 layers=2 width=80 optimizer=adamw");
+    compare(be, sequences, "encoder", "epochs=2 dropout=0.1 attention_dropout=0.1");
+    compare(be, sequences, "encoder", "epochs=2 width=128 heads=2 position=t5 causal=true");
+    compare(be, sequences, "encoder", "epochs=2 position=xl");
 }

@@ -37,7 +37,8 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t op_a, cub
         for (int64_t i = 0; i < m; i++) {
             float sum = 0;
             for (int64_t p = 0; p < k; p++) {
-                sum += a[plain_a ? i + p * lda : p + i * lda] * b[plain_b ? p + j * ldb : j + p * ldb];
+                sum +=
+                    a[plain_a ? i + p * lda : p + i * lda] * b[plain_b ? p + j * ldb : j + p * ldb];
             }
             c[i + j * ldc] = *alpha * sum + (*beta == 0 ? 0 : *beta * c[i + j * ldc]);
         }
@@ -60,8 +61,12 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
 }
 
 urpe_status ur_cuda::load_blas(Blas *blas, urpe_error *) {
-    *blas = {nullptr,           cublasCreate_v2,       cublasDestroy_v2,
-             cublasSetMathMode, cublasGetStatusString, cublasSgemm_v2,
+    *blas = {nullptr,
+             cublasCreate_v2,
+             cublasDestroy_v2,
+             cublasSetMathMode,
+             cublasGetStatusString,
+             cublasSgemm_v2,
              cublasSgemmStridedBatched};
     return URPE_OK;
 }

@@ -17,9 +17,10 @@ static uint32_t to_half(float x) {
 static float from_half(uint32_t bits) {
     uint32_t exponent = bits >> 10 & 31;
     uint32_t fraction = bits & 1023;
-    float size = exponent == 0
-                     ? float(fraction) * 0x1p-24F
-                     : __uint_as_float((exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
+    float size =
+        exponent == 0
+            ? float(fraction) * 0x1p-24F
+            : __uint_as_float((exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
     return bits & 0x8000 ? -size : size;
 }
 

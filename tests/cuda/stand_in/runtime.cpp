@@ -1,4 +1,5 @@
-/* The runtime's calls. Device memory is host memory that starts as NaN and has a guard behind it. */
+/* The runtime's calls. Device memory is host memory that starts as NaN and has a guard behind it.
+ */
 #include <algorithm>
 #include <cstdlib>
 #include <map>

@@ -73,7 +73,8 @@ struct Operands {
 
 UR_DEVICE Operands operands_of(const ur_attention_args &a, const Example &e, int head) {
     auto shifted_q = [&](const ur_shift &shift) -> Tokens<QUERY> {
-        return {query_side(a.q, e, head), shift.values ? shift.values + head * a.head_dim : nullptr};
+        return {query_side(a.q, e, head),
+                shift.values ? shift.values + head * a.head_dim : nullptr};
     };
     return {shifted_q(a.content_shift),
             shifted_q(a.position_shift),
@@ -95,7 +96,8 @@ struct Shared {
 using PerPair = float[PER_WARP];
 
 template <Axis OWN, class Operand>
-UR_DEVICE void stage(Staged &to, const Patch<OWN> &t, const Operand &x, int first_channel, int dim) {
+UR_DEVICE void stage(Staged &to, const Patch<OWN> &t, const Operand &x, int first_channel,
+                     int dim) {
     int channel = first_channel + lane_number();
     int lowest = t.template lowest<Operand::axis>();
 #pragma unroll

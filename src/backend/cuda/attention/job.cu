@@ -7,9 +7,9 @@ namespace {
 constexpr int QUERY_LANES = 8;
 
 UR_DEVICE float entry(const ur_offset_table &table, size_t head, int offset, float absent) {
-    return table.values
-               ? table.values[ur_offset_row(&table, offset) * table.row_step + head * table.head_step]
-               : absent;
+    return table.values ? table.values[ur_offset_row(&table, offset) * table.row_step +
+                                       head * table.head_step]
+                        : absent;
 }
 
 __global__ void terms_kernel(Job job) {

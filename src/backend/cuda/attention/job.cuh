@@ -62,11 +62,22 @@ struct Example {
 UR_DEVICE Example example_at(const ur_attention_args &a, size_t number) {
     int64_t e = int64_t(number);
     if (!a.query_offsets) {
-        return {e, 0, 0, e * int64_t(a.n_queries), e * int64_t(a.n_keys), int(a.n_queries), int(a.n_keys)};
+        return {e,
+                0,
+                0,
+                e * int64_t(a.n_queries),
+                e * int64_t(a.n_keys),
+                int(a.n_queries),
+                int(a.n_keys)};
     }
     int64_t query = a.query_offsets[e];
     int64_t key = a.key_offsets[e];
-    return {e, query, key, query, key, int(a.query_offsets[e + 1] - query),
+    return {e,
+            query,
+            key,
+            query,
+            key,
+            int(a.query_offsets[e + 1] - query),
             int(a.key_offsets[e + 1] - key)};
 }
 

@@ -86,7 +86,8 @@ template <class T> bool pack(ur_backend *be, Packed &p, bool backward) {
     const ur_attention_args &a = p.job.a;
     /* The host knows the keys' total only if they are the queries' tokens. */
     bool same_tokens = a.key_offsets && a.key_offsets == a.query_offsets;
-    size_t key_room = same_tokens ? p.job.query_room : room_for(a.n_examples, a.n_examples * a.n_keys);
+    size_t key_room =
+        same_tokens ? p.job.query_room : room_for(a.n_examples, a.n_examples * a.n_keys);
     auto take = [&](Scratch &scratch, bool of_keys) -> Operand {
         size_t room = of_keys ? key_room : p.job.query_room;
         return {scratch.take<T>(ur_size_product(a.n_heads, room / STEP)), room, of_keys};
@@ -107,8 +108,9 @@ template <class T> bool pack(ur_backend *be, Packed &p, bool backward) {
                         {a.d_y, nullptr, p.d_y}},
                        backward ? 4 : 3};
     int n_tiles = UR_MAX(p.query_tiles, p.key_tiles) * (ROWS / STEP);
-    launch(be, pack_kernel<T>, {a.n_examples * a.n_heads * n_tiles * sources.count, STEP * T::DIM / 8}, p.job,
-           sources, n_tiles);
+    launch(be, pack_kernel<T>,
+           {a.n_examples * a.n_heads * n_tiles * sources.count, STEP * T::DIM / 8}, p.job, sources,
+           n_tiles);
     return true;
 }
 

@@ -167,8 +167,8 @@ template <class T> UR_DEVICE void find_dots(Strip<STEP> &dots, const Held<T> &x,
     }
 }
 
-/* sums[row] += the sum over col of weights[row, col] * tile[col]. Each row of weights gets a scaling
- * of its own. Tensor cores truncate as they add, so they only sum within the tile. */
+/* sums[row] += the sum over col of weights[row, col] * tile[col]. Each row of weights gets a
+ * scaling of its own. Tensor cores truncate as they add, so they only sum within the tile. */
 template <class T>
 UR_DEVICE void add_mixed(Strip<T::DIM> &sums, const Strip<STEP> &weights, const T &tile) {
     float largest[2] = {};
@@ -316,7 +316,8 @@ template <class T> struct QueryBlock {
     UR_DEVICE void drop(Strip<STEP> &x, const uint32_t (&seeds)[2], int first_key) const {
         if (packed.job.a.dropout.rate > 0) {
             for_strip<STEP>([&](int n, int i) {
-                x[n][i] *= mask_of(packed.job.a, seeds[i / 2], first_key + col_of(n, i), place.head);
+                x[n][i] *=
+                    mask_of(packed.job.a, seeds[i / 2], first_key + col_of(n, i), place.head);
             });
         }
     }

@@ -1,5 +1,6 @@
-/* d_k and d_v. Rows are keys here, and columns queries. With P the softmax and W = P M C the weights
- * of the values: d_v = the sum of W d_y, d_k = scale * the sum of (W (d_y . v) - P (d_y . y)) q. */
+/* d_k and d_v. Rows are keys here, and columns queries. With P the softmax and W = P M C the
+ * weights of the values: d_v = the sum of W d_y, d_k = scale * the sum of (W (d_y . v) - P (d_y .
+ * y)) q. */
 #include "backend/cuda/attention/packed.cuh"
 
 namespace ur_cuda {

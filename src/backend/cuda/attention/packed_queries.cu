@@ -5,9 +5,9 @@
 namespace ur_cuda {
 namespace {
 
-/* A thread's two rows are 8 apart, so it can add the elements 8 columns apart that share a diagonal.
- * That leaves STEP + 8 sums in each of a warp's 8 rows; column c of row g is at the warp's
- * diagonal c - 8 - g. */
+/* A thread's two rows are 8 apart, so it can add the elements 8 columns apart that share a
+ * diagonal. That leaves STEP + 8 sums in each of a warp's 8 rows; column c of row g is at the
+ * warp's diagonal c - 8 - g. */
 UR_DEVICE void spread_diagonals(float2 *diagonals, const Strip<STEP> &d_bias,
                                 const Strip<STEP> &d_gate) {
     float2 *row = diagonals + 8 + threadIdx.x / 4 * DIAGONAL_ROW;

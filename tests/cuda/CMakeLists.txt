@@ -5,7 +5,7 @@ target_link_libraries(attention_case PUBLIC test_support OpenMP::OpenMP_C)
 
 function(urpe_cuda_program name source)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE attention_case ${ARGN} urpe_engine m)
+    target_link_libraries(${name} PRIVATE attention_case test_support ${ARGN} urpe_engine m)
 endfunction()
 
 if(URPE_CUDA)
@@ -41,6 +41,6 @@ urpe_sources(tests tests/ops/test_*.c tests/cuda/test_precision.c tests/cuda/tes
 foreach(source ${tests})
     get_filename_component(stem ${source} NAME_WE)
     string(REPLACE test_ stand_in. program ${stem})
-    urpe_cuda_program(${program} ${source} test_support stand_in)
+    urpe_cuda_program(${program} ${source} stand_in)
     add_test(NAME ${program} COMMAND ${program} cuda)
 endforeach()

@@ -37,7 +37,7 @@ void close_blas(ur_backend *be) {
 }
 
 /* cuBLAS is column-major, so it is asked for c' = b' a'. */
-void multiply(ur_backend *be, const ur_gemm_args &g, float beta, size_t count) {
+void multiply(ur_backend *be, const ur_gemm_args &g, bool add, size_t count) {
     if (g.m == 0 || g.n == 0 || failed(be)) {
         return;
     }
@@ -46,15 +46,20 @@ void multiply(ur_backend *be, const ur_gemm_args &g, float beta, size_t count) {
                      "a product of %zu x %zu x %zu is too large for cuBLAS", g.m, g.k, g.n);
         return;
     }
+    if (g.k == 0) {
+        zero(be, g.c, add ? 0 : count * g.m * g.n * sizeof(float));
+        return;
+    }
     const Blas &blas = *state_of(be).blas;
     const float one = 1;
+    const float beta = add ? 1.0F : 0.0F;
     int m = int(g.m);
     int n = int(g.n);
     int k = int(g.k);
     cublasOperation_t op_a = g.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N;
     cublasOperation_t op_b = g.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N;
-    int a_step = g.transpose_a ? m : UR_MAX(k, 1);
-    int b_step = g.transpose_b ? UR_MAX(k, 1) : n;
+    int a_step = g.transpose_a ? m : k;
+    int b_step = g.transpose_b ? k : n;
     cublasStatus_t result =
         count == 1 ? blas.multiply(blas.handle, op_b, op_a, n, m, k, &one, g.b, b_step, g.a, a_step,
                                    &beta, g.c, n)

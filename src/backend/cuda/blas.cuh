@@ -24,8 +24,8 @@ urpe_status load_blas(Blas *blas, urpe_error *err);
 void open_blas(ur_backend *be);
 void close_blas(ur_backend *be);
 
-/* c = a b + beta c for `count` contiguous matrices of each. Bias and epilogue are not read. */
-void multiply(ur_backend *be, const ur_gemm_args &g, float beta, size_t count);
+/* c = a b, or c += a b, for `count` contiguous matrices of each. Bias and epilogue are not read. */
+void multiply(ur_backend *be, const ur_gemm_args &g, bool add, size_t count);
 
 } // namespace ur_cuda
 

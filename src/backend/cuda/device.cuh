@@ -17,7 +17,7 @@ extern "C" {
 
 namespace ur_cuda {
 
-constexpr int WARP = 32, THREADS = 256;
+constexpr int WARP = 32, THREADS = 256, MOST_THREADS = 1024;
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 constexpr size_t N_PARTIALS = 1 << 18;
 

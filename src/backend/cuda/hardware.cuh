@@ -10,7 +10,7 @@ namespace ur_cuda {
 
 /* The shared memory that the launch asked for. */
 template <class T> UR_DEVICE T &dynamic_shared() {
-    extern __shared__ uint4 shared_words[];
+    extern __shared__ __align__(128) uint4 shared_words[];
     return *reinterpret_cast<T *>(shared_words);
 }
 

@@ -48,7 +48,7 @@ void gemm(ur_backend *be, const ur_gemm_args *args) {
     ur_epilogue e = args->epilogue;
     bool accumulates = e.addend == args->c;
     e.addend = accumulates ? nullptr : e.addend;
-    multiply(be, *args, accumulates ? 1.0F : 0.0F, 1);
+    multiply(be, *args, accumulates, 1);
     if (args->bias || e.activation != UR_IDENTITY || e.factor || e.dropout.rate > 0 || e.addend) {
         size_t count = args->m * args->n;
         launch(be, map_kernel, grid_for(count), args->c, args->c, args->bias, count, args->n, e);

@@ -67,7 +67,7 @@ __global__ void update_kernel(ur_muon_args a, Batch b, const float *x) {
 /* c[side, n] = a[side, k] b for each matrix of the batch. */
 void multiply_each(ur_backend *be, const Batch &batch, float *c, size_t n, const float *a, size_t k,
                    const float *b, bool transpose_b) {
-    multiply(be, {batch.side, n, k, a, b, false, transpose_b, nullptr, {}, c}, 0, batch.count);
+    multiply(be, {batch.side, n, k, a, b, false, transpose_b, nullptr, {}, c}, false, batch.count);
 }
 
 void update_batch(ur_backend *be, const ur_muon_args &a, const Batch &b) {

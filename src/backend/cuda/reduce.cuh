@@ -68,7 +68,8 @@ struct StoreIn {
 
 /* A block takes WARP columns of one slice of the rows; slice s gives sink(s * cols + col). */
 template <class Terms, class Sink>
-__global__ void column_kernel(Terms terms, Sink sink, size_t rows, size_t cols, size_t slice_rows) {
+__global__ void __launch_bounds__(MOST_THREADS)
+    column_kernel(Terms terms, Sink sink, size_t rows, size_t cols, size_t slice_rows) {
     __shared__ float by_warp[WARP][WARP];
     size_t n_strips = ceil_div(cols, WARP);
     size_t slice = blockIdx.x / n_strips;

@@ -126,6 +126,7 @@ void run_grid(size_t shared_bytes, const std::function<void()> &kernel) {
     require(blockDim.x > 0 && blockDim.x <= MOST_THREADS && blockDim.x % N_LANES == 0,
             "a block has 1 to 32 whole warps");
     require(shared_bytes <= SHARED_LIMIT, "shared memory is within the limit");
+    DeviceAccess access;
     shared_size = shared_bytes;
     current_kernel = &kernel;
     for (unsigned b = 0; b < gridDim.x; b++) {

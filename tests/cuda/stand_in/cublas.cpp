@@ -33,6 +33,7 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t op_a, cub
         ldb < std::max(plain_b ? k : n, 1) || ldc < std::max(m, 1)) {
         return CUBLAS_STATUS_INVALID_VALUE;
     }
+    stand_in::DeviceAccess access;
     for (int64_t j = 0; j < n; j++) {
         for (int64_t i = 0; i < m; i++) {
             float sum = 0;

@@ -56,6 +56,12 @@ template <bool TRANSPOSED> void load_matrices(uint32_t (&out)[4], const uint4 *r
 template void load_matrices<false>(uint32_t (&out)[4], const uint4 *row);
 template void load_matrices<true>(uint32_t (&out)[4], const uint4 *row);
 
+/* Tensor cores round their sums towards zero. */
+static float truncated(double x) {
+    float nearest = float(x);
+    return fabsf(nearest) > fabs(x) ? __uint_as_float(__float_as_uint(nearest) - 1) : nearest;
+}
+
 void multiply_add(float (&c)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
     struct Slot {
         float *c;
@@ -78,11 +84,12 @@ void multiply_add(float (&c)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b
             for (int i = 0; i < 4; i++) {
                 const float2 *x = left[lane / 4 + i / 2 * 8];
                 const float2 *y = right[lane % 4 * 2 + i % 2];
-                float sum = 0;
+                float &own = static_cast<Slot *>(slots[lane])->c[i];
+                double sum = own;
                 for (int k = 0; k < 8; k++) {
-                    sum += x[k].x * y[k].x + x[k].y * y[k].y;
+                    sum += double{x[k].x * y[k].x} + double{x[k].y * y[k].y};
                 }
-                static_cast<Slot *>(slots[lane])->c[i] += sum;
+                own = truncated(sum);
             }
         }
     });

@@ -1,22 +1,24 @@
 /* The runtime's calls. Device memory is host memory that starts as NaN and has a guard behind it.
  */
 #include <algorithm>
-#include <cstdlib>
 #include <map>
+#include <sys/mman.h>
 
 #include "cuda_runtime.h"
 
+using stand_in::DeviceAccess;
 using stand_in::require;
 
 namespace {
 
-constexpr size_t ALIGNMENT = 256, MEMORY_LIMIT = size_t{4} << 30;
+constexpr size_t PAGE = 4096, MEMORY_LIMIT = size_t{4} << 30;
 constexpr char GUARD = char(0xFF);
 
 std::map<const char *, size_t> allocations;
+const int protection_key = pkey_alloc(0, PKEY_DISABLE_ACCESS); /* -1 without support */
 
 size_t guarded_size(size_t bytes) {
-    return (bytes / ALIGNMENT + 2) * ALIGNMENT;
+    return (bytes / PAGE + 2) * PAGE;
 }
 
 bool on_device(const void *memory, size_t bytes) {
@@ -25,7 +27,19 @@ bool on_device(const void *memory, size_t bytes) {
     return holder-- != allocations.begin() && start + bytes <= holder->first + holder->second;
 }
 
+void set_rights(unsigned rights) {
+    require(protection_key < 0 || pkey_set(protection_key, rights) == 0, "the key can be set");
+}
+
 } // namespace
+
+DeviceAccess::DeviceAccess() {
+    set_rights(0);
+}
+
+DeviceAccess::~DeviceAccess() {
+    set_rights(PKEY_DISABLE_ACCESS);
+}
 
 const char *cudaGetErrorString(cudaError_t error) {
     return error == cudaErrorMemoryAllocation ? "out of memory" : "invalid argument";
@@ -48,10 +62,15 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
 }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
-    *memory = bytes <= MEMORY_LIMIT ? aligned_alloc(ALIGNMENT, guarded_size(bytes)) : nullptr;
-    if (!*memory) {
+    if (bytes > MEMORY_LIMIT) {
         return cudaErrorMemoryAllocation;
     }
+    const int use = PROT_READ | PROT_WRITE;
+    *memory = mmap(nullptr, guarded_size(bytes), use, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(*memory != MAP_FAILED &&
+                pkey_mprotect(*memory, guarded_size(bytes), use, protection_key) == 0,
+            "the host has memory for the device");
+    DeviceAccess access;
     allocations[static_cast<char *>(memset(*memory, GUARD, guarded_size(bytes)))] = bytes;
     return cudaSuccess;
 }
@@ -59,12 +78,13 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
 cudaError_t cudaFree(void *memory) {
     auto found = allocations.find(static_cast<char *>(memory));
     require(found != allocations.end(), "cudaFree gets what cudaMalloc gave");
+    DeviceAccess access;
     auto [start, bytes] = *found;
     require(
         std::all_of(start + bytes, start + guarded_size(bytes), [](char c) { return c == GUARD; }),
         "nothing is written past an allocation");
     allocations.erase(found);
-    free(memory);
+    munmap(memory, guarded_size(bytes));
     return cudaSuccess;
 }
 
@@ -73,6 +93,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
         on_device(from, bytes) != (kind != cudaMemcpyHostToDevice)) {
         return cudaErrorInvalidValue;
     }
+    DeviceAccess access;
     memcpy(to, from, bytes);
     return cudaSuccess;
 }
@@ -81,6 +102,7 @@ cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes) {
     if (!on_device(to, bytes)) {
         return cudaErrorInvalidValue;
     }
+    DeviceAccess access;
     memset(to, value, bytes);
     return cudaSuccess;
 }

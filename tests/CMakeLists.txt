@@ -37,6 +37,8 @@ foreach(program ${unit_programs})
     urpe_test(${program} ${program})
 endforeach()
 
+add_subdirectory(cuda)
+
 if(NOT URPE_BARE)
     urpe_test_programs(api_programs api urpe_static)
     foreach(program ${api_programs})

@@ -14,22 +14,9 @@
 #include "backend/cuda/attention/job.cuh"
 #include "backend/cuda/hardware.cuh"
 
-#ifndef X_STEP
-#define X_STEP 32
-#endif
-#ifndef X_F
-#define X_F 3
-#endif
-#ifndef X_Q
-#define X_Q 2
-#endif
-#ifndef X_K
-#define X_K 2
-#endif
-
 namespace ur_cuda {
 
-constexpr int ROWS = 64, STEP = X_STEP, BLOCK = ROWS / 16 * WARP;
+constexpr int ROWS = 64, STEP = 32, BLOCK = ROWS / 16 * WARP;
 static_assert(ROWS <= MARGIN && MARGIN % ROWS == 0 && ROWS % STEP == 0 && ROWS + STEP <= BLOCK);
 
 /* STEP tokens of one head, padded with zeros to DIM channels. Each 16 tokens x 16 channels are four

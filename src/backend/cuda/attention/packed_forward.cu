@@ -4,7 +4,7 @@ namespace ur_cuda {
 namespace {
 
 template <class T>
-__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_F : 1)
+__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? 3 : 1)
     forward_kernel(const __grid_constant__ Packed packed) {
     const ur_attention_args &a = packed.job.a;
     /* Backwards, since under a causal mask the last queries take longest. */

@@ -7,7 +7,7 @@ namespace ur_cuda {
 namespace {
 
 template <class T>
-__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_K : 1)
+__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? 2 : 1)
     keys_kernel(const __grid_constant__ Packed packed) {
     const Job &job = packed.job;
     const ur_attention_args &a = job.a;

@@ -83,7 +83,7 @@ UR_DEVICE void take_queries(const Packed &packed, const Place &p, int first, flo
 
 /* A block takes every query_blocks-th tile of one head, through all examples. */
 template <class T>
-__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? X_Q : 1)
+__global__ void __launch_bounds__(BLOCK, T::DIM <= 64 ? 2 : 1)
     queries_kernel(const __grid_constant__ Packed packed) {
     const Job &job = packed.job;
     int head = int(blockIdx.x / packed.query_blocks);

@@ -31,7 +31,8 @@ static void compare(ur_backend *be, ur_dataset (*make_data)(void), const char *p
     }
     printf("%s %s: the weights differ by %.1e of the way they moved\n", preset, settings,
            sqrt(apart / moved));
-    CHECK_NEAR(sqrt(apart / moved), 0, 0.02);
+    /* Two orders of summation on the CPU differ by up to 2e-4. */
+    CHECK_NEAR(sqrt(apart / moved), 0, 5e-3);
     free_case(&start);
     free_case(&want);
     free_case(&got);

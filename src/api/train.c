@@ -44,13 +44,13 @@ static json_t *merged(json_t *object, json_t *more) {
 /* The model keeps a record without timings, so that equal runs give equal files. */
 static urpe_status summarise(training *t, const ur_fit_result *fit, double seconds, char **report,
                              urpe_error *err) {
-    json_t *record =
-        merged(describe_data(t),
-               json_pack("{s:i, s:i, s:s, s:o, s:o, s:s, s:s?}", "epochs", fit->epochs,
-                         "best_epoch", fit->best_epoch, "metric", ur_metric_names[fit->chosen_by],
-                         "valid", part_scores(t, UR_VALID, &fit->valid), "test",
-                         part_scores(t, UR_TEST, &fit->test), "urpe", URPE_VERSION, "rdkit",
-                         ur_rdkit_version()));
+    json_t *record = merged(describe_data(t),
+                            json_pack("{s:I, s:i, s:i, s:s, s:o, s:o, s:s, s:s?}", "steps",
+                                      (json_int_t)fit->n_steps, "epochs", fit->epochs, "best_epoch",
+                                      fit->best_epoch, "metric", ur_metric_names[fit->chosen_by],
+                                      "valid", part_scores(t, UR_VALID, &fit->valid), "test",
+                                      part_scores(t, UR_TEST, &fit->test), "urpe", URPE_VERSION,
+                                      "rdkit", ur_rdkit_version()));
     if (!(t->model->record = json_dumps(record, JSON_COMPACT))) {
         json_decref(record);
         return ur_fail_memory(err);

@@ -68,7 +68,7 @@ static urpe_status take_step(trainer *t, ur_examples batch, double *loss, urpe_e
                        "the loss turned NaN in epoch %d: try a lower learning_rate",
                        t->progress.epoch);
     }
-    t->step++;
+    t->result->n_steps = ++t->step;
     if (t->average) {
         /* The average spans the last `averaging` part of the steps so far. */
         float weight = 1 / (1 + (float)config->averaging * (float)(t->step - 1));

@@ -8,8 +8,8 @@
 typedef struct ur_fit_result {
     int epochs, best_epoch;
     ur_metric chosen_by;
-    size_t n_examples, n_tokens; /* over all epochs */
-    double step_seconds;         /* training steps alone */
+    size_t n_steps, n_examples, n_tokens; /* over all epochs */
+    double step_seconds;                  /* training steps alone */
     ur_scores valid, test;
 } ur_fit_result;
 

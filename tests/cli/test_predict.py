@@ -55,7 +55,9 @@ def test_unusable_rows_keep_their_place(model):
     assert not list(Path().glob("out*"))
 
 
-@pytest.mark.parametrize("text", ["CC\nO", "CC\u00e9", "CC\u2013O", "CC\u200bO", "CC\x1bO"], ids=ascii)
+@pytest.mark.parametrize(
+    "text", ["CC\nO", "CC\u00e9", "CC\u2013O", "CC\u200bO", "CC\x1bO"], ids=ascii
+)
 def test_a_molecule_is_never_cut_short(model, text):
     rows = predict(model, write_table("d.csv", [["smiles"], ["C"], [text]]))
     assert not rows[1]["pred_y"] and "not valid SMILES" in rows[1]["note"]

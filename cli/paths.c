@@ -8,12 +8,6 @@
 
 #include "cli.h"
 
-static bool is_same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other);
-    return !failed && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 urpe_status check_output(invocation *call) {
     const char *path = call->output;
     if (!path || strcmp(path, "-") == 0) {
@@ -28,7 +22,7 @@ urpe_status check_output(invocation *call) {
         return URPE_OK;
     }
     for (int i = 0; exists && i < MAX_ARGUMENTS && call->arguments[i]; i++) {
-        if (is_same_file(&file, call->arguments[i])) {
+        if (urpe_dataset_includes(call->arguments[i], path)) {
             return fail(call, URPE_ERR_ARGUMENT, "the output %s is also an input", path);
         }
     }

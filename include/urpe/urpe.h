@@ -63,6 +63,9 @@ URPE_API urpe_status urpe_dataset_read(urpe_context *ctx, const char *path,
                                        const urpe_settings *settings, urpe_dataset **out,
                                        urpe_error *err);
 
+/** Whether reading `path` would read `file`, under any name: a check before overwriting that. */
+URPE_API bool urpe_dataset_includes(const char *path, const char *file);
+
 /** labels is [count, n_targets], with NaN for a missing one. */
 URPE_API urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles,
                                               size_t count, const double *labels,
@@ -119,9 +122,9 @@ URPE_API urpe_status urpe_predict_smiles(urpe_context *ctx, const urpe_model *mo
                                          const char *const *smiles, size_t count,
                                          double *predictions, urpe_error *err);
 
-/** Writes every row of a file with its predictions, to standard output if `output` is NULL or "-".
- *  `report` (optional) receives a JSON object: rows, predicted, skipped and seconds.
- *  URPE_ERR_FORMAT if no row was usable. */
+/** Writes every row of a file, or of a folder's test file, with its predictions; to standard output
+ *  if `output` is NULL or "-". `report` (optional) receives a JSON object: rows, predicted, skipped
+ *  and seconds. URPE_ERR_FORMAT if no row was usable. */
 URPE_API urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const char *path,
                                        const char *output, const urpe_settings *settings,
                                        char **report, urpe_error *err);

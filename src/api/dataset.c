@@ -4,6 +4,7 @@
 #include "api/handles.h"
 #include "base/sizes.h"
 #include "chem/parallel.h"
+#include "io/folder.h"
 #include "io/model_json.h"
 
 static urpe_status give_dataset(ur_dataset *data, const char *source, urpe_status status,
@@ -27,6 +28,10 @@ urpe_status urpe_dataset_read(urpe_context *ctx, const char *path, const urpe_se
     UR_TRY(ur_make_reader(ctx, settings, NULL, &reader, err));
     ur_dataset data = {0};
     return give_dataset(&data, path, ur_read_dataset(&reader, path, &data, err), out, err);
+}
+
+bool urpe_dataset_includes(const char *path, const char *file) {
+    return path && file && ur_data_includes(path, file);
 }
 
 static urpe_status add_molecule(const urpe_context *ctx, ur_dataset *data, ur_candidate *candidate,
@@ -53,10 +58,10 @@ static urpe_status add_molecules(const urpe_context *ctx, ur_dataset *data,
                                  const char *const *smiles, size_t count, const double *labels,
                                  ur_candidate *candidates, urpe_error *err) {
     double start = ur_now();
-    for (size_t first = 0; first < count; first += UR_CHUNK) {
-        size_t n = UR_MIN(UR_CHUNK, count - first);
+    for (size_t first = 0, n = 0; first < count; first += n) {
+        n = UR_MIN(UR_CHUNK, count - first);
         ur_candidates_from_smiles(candidates, smiles + first, n);
-        UR_TRY(ur_featurise_all(candidates, n, data->targets.count, ctx->backend->n_threads, err));
+        UR_TRY(ur_featurise_all(candidates, &n, data->targets.count, ctx->backend->n_threads, err));
         for (size_t i = 0; i < n; i++) {
             UR_TRY(add_molecule(ctx, data, &candidates[i], first + i, labels, err));
         }

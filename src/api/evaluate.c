@@ -28,31 +28,17 @@ void ur_warn_undefined(const urpe_context *ctx, const ur_model *model, const ur_
     }
 }
 
-static urpe_status read_test_file(const ur_reader *reader, const char *path, ur_dataset *data,
-                                  urpe_error *err) {
-    if (!ur_is_folder(path)) {
-        return ur_read_labelled(reader, path, UR_TEST, data, err);
-    }
-    char *paths[UR_PARTS];
-    urpe_status status = ur_folder_parts(path, paths, err);
-    if (status == URPE_OK) {
-        status = paths[UR_TEST] ? ur_read_labelled(reader, paths[UR_TEST], UR_TEST, data, err)
-                                : ur_fail(err, URPE_ERR_IO,
-                                          "%s: the folder has no file such as test.csv", path);
-    }
-    for (ur_part part = 0; part < UR_PARTS; part++) {
-        free(paths[part]);
-    }
-    return status;
-}
-
 static urpe_status read_for_model(urpe_context *ctx, const ur_model *model, const char *path,
                                   const urpe_settings *settings, ur_dataset *data,
                                   urpe_error *err) {
     ur_reader reader;
     UR_TRY(ur_make_reader(ctx, settings, model, &reader, err));
     reader.ignore_split = true;
-    UR_TRY(read_test_file(&reader, path, data, err));
+    char *file = NULL;
+    UR_TRY(ur_test_file(path, &file, err));
+    urpe_status status = ur_read_labelled(&reader, file, UR_TEST, data, err);
+    free(file);
+    UR_TRY(status);
     if (data->targets.count != model->targets.count) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
                        "%zu target columns are named, but the model has %zu", data->targets.count,

@@ -5,6 +5,7 @@
 #include "api/handles.h"
 #include "base/sizes.h"
 #include "chem/parallel.h"
+#include "io/folder.h"
 #include "io/predictions.h"
 
 typedef struct predictor {
@@ -39,10 +40,10 @@ static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, ur_cand
                                   urpe_error *err) {
     const ur_model *model = p->runner->model;
     double began = ur_now();
-    for (size_t first = 0; first < count; first += UR_CHUNK) {
-        size_t n = UR_MIN(UR_CHUNK, count - first);
+    for (size_t first = 0, n = 0; first < count; first += n) {
+        n = UR_MIN(UR_CHUNK, count - first);
         ur_candidates_from_smiles(candidates, smiles + first, n);
-        UR_TRY(ur_featurise_all(candidates, n, 0, ctx->backend->n_threads, err));
+        UR_TRY(ur_featurise_all(candidates, &n, 0, ctx->backend->n_threads, err));
         UR_TRY(predict_chunk(p, candidates, n, err));
         const double *value = p->values;
         for (size_t i = 0; i < n; i++) {
@@ -93,23 +94,26 @@ typedef struct screening {
     double began;
 } screening;
 
-static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer, urpe_error *err) {
-    const ur_rows *rows = &s->source.rows;
-    UR_TRY(ur_source_featurise(&s->source, 0, rows->count, err));
-    UR_TRY(predict_chunk(&s->predictor, s->source.candidates, rows->count, err));
+/* Takes some of the rows that have been read, from *first on, and moves that past them. */
+static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer, size_t *first,
+                               urpe_error *err) {
+    ur_row *const *rows = s->source.rows.items + *first;
+    size_t n_rows = 0;
+    UR_TRY(ur_source_featurise(&s->source, *first, &n_rows, err));
+    UR_TRY(predict_chunk(&s->predictor, s->source.candidates, n_rows, err));
     const double *values = s->predictor.values;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < n_rows; i++) {
         const ur_candidate *c = &s->source.candidates[i];
         size_t count = c->example ? ur_label_count(writer->targets, c->example) : 0;
         if (!c->example) {
             s->n_skipped++;
-            UR_TRY(ur_source_reject(&s->source, rows->items[i], c->note, err));
+            UR_TRY(ur_source_reject(&s->source, rows[i], c->note, err));
         }
-        UR_TRY(
-            ur_write_row(writer, rows->items[i], c->example ? values : NULL, count, c->note, err));
+        UR_TRY(ur_write_row(writer, rows[i], c->example ? values : NULL, count, c->note, err));
         values += count;
     }
-    s->n_rows += rows->count;
+    *first += n_rows;
+    s->n_rows += n_rows;
     return ur_report_rows(s->source.reader->listener, URPE_STAGE_PREDICT, s->n_rows, s->began, err);
 }
 
@@ -127,7 +131,9 @@ static urpe_status screen(screening *s, const ur_reader *reader, const char *pat
     };
     UR_TRY(ur_write_header(&writer, err));
     while (source->rows.count > 0) {
-        UR_TRY(screen_rows(s, &writer, err));
+        for (size_t first = 0; first < source->rows.count;) {
+            UR_TRY(screen_rows(s, &writer, &first, err));
+        }
         ur_rows_free(&source->rows);
         UR_TRY(ur_table_read(&source->table, &source->rows, UR_CHUNK, err));
     }
@@ -147,13 +153,16 @@ urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const 
     ur_reader reader;
     UR_TRY(ur_make_reader(ctx, settings, model->model, &reader, err));
     screening s = {.began = ur_now()};
+    char *file = NULL;
+    UR_TRY(ur_test_file(path, &file, err));
     urpe_status status = ur_runner_create(ctx->backend, model->model, &s.predictor.runner, err);
     if (status == URPE_OK) {
-        status = screen(&s, &reader, path, output, err);
+        status = screen(&s, &reader, file, output, err);
     }
     status = ur_output_close(&s.output, status, err);
     ur_source_close(&s.source);
     free_predictor(&s.predictor);
+    free(file);
     UR_TRY(status);
     return ur_give_json(json_pack("{s:I, s:I, s:I, s:f}", "rows", (json_int_t)s.n_rows, "predicted",
                                   (json_int_t)(s.n_rows - s.n_skipped), "skipped",

@@ -1,5 +1,8 @@
 #include "chem/parallel.h"
 
+#include <string.h>
+
+#include "base/sizes.h"
 #include "base/text.h"
 
 void ur_candidates_from_smiles(ur_candidate *candidates, const char *const *smiles, size_t count) {
@@ -8,11 +11,26 @@ void ur_candidates_from_smiles(ur_candidate *candidates, const char *const *smil
     }
 }
 
-urpe_status ur_featurise_all(ur_candidate *candidates, size_t count, size_t n_labels, int n_threads,
-                             urpe_error *err) {
+/* An example's size grows with the square of its atoms, which its text's length bounds. */
+static size_t affordable(const ur_candidate *candidates, size_t count) {
+    const size_t most_pairs = (size_t)32 << 20;
+    const size_t shortest_atom_line = 16;
+    size_t taken = 0;
+    for (size_t n_pairs = 0; taken < count && n_pairs < most_pairs; taken++) {
+        const ur_candidate *c = &candidates[taken];
+        size_t n = c->text ? strlen(c->text) / (c->is_mol_block ? shortest_atom_line : 1) : 0;
+        n = UR_MIN(n, (size_t)UR_MAX_ATOMS);
+        n_pairs += n * n;
+    }
+    return taken;
+}
+
+urpe_status ur_featurise_all(ur_candidate *candidates, size_t *count, size_t n_labels,
+                             int n_threads, urpe_error *err) {
     urpe_status status = URPE_OK;
-#pragma omp parallel for num_threads(n_threads) schedule(dynamic) if (count > 1)
-    for (size_t i = 0; i < count; i++) {
+    size_t n = *count = affordable(candidates, *count);
+#pragma omp parallel for num_threads(n_threads) schedule(dynamic) if (n > 1)
+    for (size_t i = 0; i < n; i++) {
         ur_candidate *c = &candidates[i];
         urpe_error failure;
         if (!c->text || ur_featurise(c->text, c->is_mol_block ? UR_MOL_BLOCK : UR_SMILES, n_labels,

@@ -36,6 +36,12 @@ std::string smiles_fault(const std::string &text) {
     return "not valid SMILES: an unclosed ring, or an unknown element or symbol";
 }
 
+/* Given CXSMILES coordinates and wedges, RDKit forgets the E/Z marks of the SMILES itself. */
+std::string without_drawing(const std::string &text) {
+    const size_t block = text.find(" |(");
+    return block != std::string::npos && text.back() == '|' ? text.substr(0, block) : text;
+}
+
 Molecule parse(const std::string &text, ur_notation notation, bool sanitize) {
     if (notation == UR_MOL_BLOCK) {
         Molecule mol(RDKit::MolBlockToMol(text, sanitize, sanitize, false));
@@ -53,7 +59,7 @@ Molecule parse(const std::string &text, ur_notation notation, bool sanitize) {
     }
     RDKit::SmilesParserParams params;
     params.sanitize = params.removeHs = sanitize;
-    Molecule mol(RDKit::SmilesToMol(text, params));
+    Molecule mol(RDKit::SmilesToMol(without_drawing(text), params));
     if (!mol) {
         throw std::runtime_error(smiles_fault(text));
     }
@@ -93,13 +99,17 @@ Molecule read(const std::string &text, ur_notation notation) {
         throw std::runtime_error("no molecule");
     }
     /* Atom maps are part of the spelling, yet RDKit lets them rank atoms and make stereocentres. */
-    bool mapped = false;
+    bool respelt = false;
     for (auto *atom : mol->atoms()) {
-        mapped |= atom->getAtomMapNum() != 0;
+        respelt |= atom->getAtomMapNum() != 0 || atom->getAtomicNum() == 1;
         atom->setAtomMapNum(0);
     }
-    if (mapped) {
-        RDKit::MolOps::removeHs(*mol);
+    if (respelt) {
+        /* So is the hydrogen that some programs write to give N=C a side. */
+        RDKit::MolOps::RemoveHsParameters params;
+        params.removeDefiningBondStereo = true;
+        params.showWarnings = false;
+        RDKit::MolOps::removeHs(*mol, params);
         RDKit::MolOps::assignStereochemistry(*mol, true, true);
     }
     return mol;

@@ -96,6 +96,15 @@ static urpe_status detect_smiles(const ur_table *table, const ur_rows *rows, siz
                        "--format smi for a plain list",
                        table->lines.name, header->line, header->cells[*out]);
     }
+    for (size_t c = 0; n_found == 1 && c < header->n_cells; c++) {
+        double number = 0;
+        if (!strcasestr(header->cells[*out], "smiles") &&
+            ur_parse_number(header->cells[c], '.', &number) && number != floor(number)) {
+            return ur_fail(err, URPE_ERR_FORMAT,
+                           "%s:%zu: '%s' is a number, not a column's name; add a header row",
+                           table->lines.name, header->line, header->cells[c]);
+        }
+    }
     if (n_found == 0) {
         list_all(list, table);
     }
@@ -159,35 +168,51 @@ static urpe_status add_listed(const ur_table *table, const char *list, ur_target
     return URPE_OK;
 }
 
-/* Row numbers and compound numbers are numeric, but no targets. */
-static bool names_an_identifier(const char *name) {
-    static const char *const words[] = {"",           "id",     "idx", "index", "name", "num",
-                                        "no",         "no.",    "#",   "row",   "cid",  "cas",
-                                        "unnamed: 0", "number", "nr",  "molid", NULL};
-    size_t length = strlen(name);
-    return ur_word_index(name, words) >= 0 || (length > 3 && strchr("_ -.", name[length - 3]) &&
-                                               strcasecmp(name + length - 2, "id") == 0);
+typedef enum column_kind { EMPTY, TEXT, BINARY, WHOLE, NUMERIC } column_kind;
+
+/* Row numbers and compound numbers are numeric, but no targets. "Lipid" is not one of them. */
+static bool is_identifier(const char *name, column_kind kind) {
+    static const char *const words[] = {"",   "id",  "idx",   "index",    "name",       "num",
+                                        "no", "no.", "#",     "row",      "unnamed: 0", "number",
+                                        "nr", "cas", "regno", "molregno", NULL};
+    ur_span word = ur_trim(name);
+    const char *end = word.start + word.length;
+    bool ends_in_id = word.length > 2 && strncasecmp(end - 2, "id", 2) == 0;
+    return ur_word_index(name, words) >= 0 ||
+           (ends_in_id && (kind == WHOLE || strchr("_ -.", end[-3])));
 }
 
-typedef enum column_kind { EMPTY, TEXT, BINARY, NUMERIC } column_kind;
+/* Like "12.5 nM" or "40%", but not like the compound "12a". */
+static bool has_unit(const char *cell) {
+    const size_t longest_unit = 12;
+    size_t n = strspn(cell, "+-0123456789.,");
+    const char *unit = cell + n + strspn(cell + n, " ");
+    return n > 0 && strchr("0123456789", cell[n - 1]) && strlen(unit) <= longest_unit &&
+           !strpbrk(unit, "0123456789") &&
+           (unit > cell + n || *unit == '%' || memchr(cell, '.', n));
+}
 
-/* By the majority, so that one mistyped label is reported and doesn't hide its column. */
+/* By the majority, so that a label that can't be read is reported and doesn't hide its column. */
 static column_kind kind_of(const ur_rows *rows, size_t column) {
     size_t counts[NUMERIC + 1] = {0};
     for (size_t r = 0; r < rows->count; r++) {
         const char *cell = ur_cell(rows->items[r], column);
         double value = 0;
-        cell += strspn(cell, "<>=~");
+        cell += strspn(cell, "<>=~ ");
         if (!ur_parse_label(cell, '.', &value) && !ur_parse_label(cell, ',', &value)) {
-            counts[TEXT]++;
+            counts[has_unit(cell) ? NUMERIC : TEXT]++;
         } else if (!isnan(value)) {
-            counts[value == 0 || value == 1 ? BINARY : NUMERIC]++;
+            counts[value == 0 || value == 1 ? BINARY : (value == floor(value) ? WHOLE : NUMERIC)]++;
         }
     }
-    if (counts[TEXT] > counts[BINARY] + counts[NUMERIC]) {
+    if (counts[TEXT] > counts[BINARY] + counts[WHOLE] + counts[NUMERIC]) {
         return TEXT;
     }
-    return counts[NUMERIC] ? NUMERIC : (counts[BINARY] ? BINARY : EMPTY);
+    column_kind kind = NUMERIC;
+    while (kind > EMPTY && counts[kind] == 0) {
+        kind--;
+    }
+    return kind;
 }
 
 urpe_status ur_choose_targets(const ur_table *table, const ur_rows *rows, const char *list,
@@ -203,7 +228,7 @@ urpe_status ur_choose_targets(const ur_table *table, const ur_rows *rows, const 
             continue;
         }
         column_kind kind = kind_of(rows, c);
-        kind = kind != EMPTY && names_an_identifier(table->header->cells[c]) ? TEXT : kind;
+        kind = kind != EMPTY && is_identifier(table->header->cells[c], kind) ? TEXT : kind;
         counts[kind]++;
         if (kind >= BINARY) {
             UR_TRY(add_column(table, c, targets, err));
@@ -218,7 +243,8 @@ urpe_status ur_choose_targets(const ur_table *table, const ur_rows *rows, const 
             table->lines.name, names);
     }
     /* Several are taken if they are all classes, or all measurements with nothing beside them. */
-    if (targets->count > 1 && counts[NUMERIC] > 0 && counts[TEXT] + counts[BINARY] > 0) {
+    if (targets->count > 1 && counts[WHOLE] + counts[NUMERIC] > 0 &&
+        counts[TEXT] + counts[BINARY] > 0) {
         return ur_fail(err, URPE_ERR_FORMAT,
                        "%s: several columns are numeric; choose with --target-columns from %s",
                        table->lines.name, names);

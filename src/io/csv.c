@@ -71,7 +71,8 @@ static urpe_status next_row(ur_table *table, ur_row **out, urpe_error *err) {
         if (line == 0) {
             return URPE_OK;
         }
-        if (r.has_text) {
+        /* With one column, "" is how pandas and spreadsheets write an empty cell. */
+        if (r.has_text || (r.width == 1 && strchr(table->lines.text, '"'))) {
             UR_TRY(ur_builder_finish(&table->builder, line, out, err));
             (*out)->problem = r.overflowed ? "the row has more cells than the header" : NULL;
             return URPE_OK;
@@ -92,7 +93,7 @@ typedef struct guess {
     char separator;
     size_t header; /* among the rows that aren't empty */
     bool named;    /* the header has a name that we know */
-    size_t merit;
+    size_t merit, width;
 } guess;
 
 static size_t filled_cells(const ur_row *row, size_t from) {
@@ -113,17 +114,44 @@ static bool has_known_name(const ur_table *table, const ur_row *row) {
     return false;
 }
 
-/* The header is the fullest row with a known name. Failing that it is the first row that is as
- * wide as most and is no title, which fills only its first cell. */
+static bool has_number(const ur_row *row) {
+    double number = 0;
+    for (size_t c = 0; c < row->n_cells; c++) {
+        if (ur_parse_number(row->cells[c], '.', &number) ||
+            ur_parse_number(row->cells[c], ',', &number)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The first row with a known name, unless that is a one-word title right above another such row, or
+ * a row of data that happens to hold the word. */
+static guess find_named_header(const ur_table *table, const ur_rows *rows) {
+    size_t fullest = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const ur_row *row = rows->items[i];
+        const ur_row *next = i + 1 < rows->count ? rows->items[i + 1] : NULL;
+        size_t filled = filled_cells(row, 0);
+        bool title =
+            filled == 1 && next && filled_cells(next, 0) > 1 && has_known_name(table, next);
+        bool data = fullest >= filled && has_number(row);
+        if (has_known_name(table, row) && !title && !data) {
+            return (guess){table->separator, i, true, filled, row->n_cells};
+        }
+        fullest = UR_MAX(fullest, filled);
+    }
+    return (guess){.separator = table->separator};
+}
+
+/* Without a known name, the header is the first row that is as wide as most and is no title, which
+ * fills only its first cell. */
 static guess judge(const ur_table *table, const ur_rows *rows) {
-    guess best = {.separator = table->separator};
+    guess best = find_named_header(table, rows);
     size_t usual_width = 0;
     size_t usual_count = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const ur_row *row = rows->items[i];
-        if (has_known_name(table, row) && filled_cells(row, 0) > best.merit) {
-            best = (guess){table->separator, i, true, filled_cells(row, 0)};
-        }
         size_t count = 0;
         for (size_t j = 0; j < rows->count; j++) {
             count += rows->items[j]->n_cells == row->n_cells;
@@ -135,7 +163,7 @@ static guess judge(const ur_table *table, const ur_rows *rows) {
     }
     for (size_t i = 0; !best.named && usual_width > 1 && i < rows->count; i++) {
         if (rows->items[i]->n_cells >= usual_width && filled_cells(rows->items[i], 1) > 0) {
-            return (guess){table->separator, i, false, usual_count};
+            return (guess){table->separator, i, false, usual_count, usual_width};
         }
     }
     return best;
@@ -150,7 +178,7 @@ static guess find_layout(ur_table *table) {
         (void)ur_table_read(table, &rows, SAMPLE_ROWS, NULL);
         guess next = judge(table, &rows);
         ur_rows_free(&rows);
-        bool one_column = next.named && next.merit == 1;
+        bool one_column = next.named && next.width == 1;
         if (one_column && *separator != ',') {
             continue;
         }

@@ -7,9 +7,20 @@
 #include "base/text.h"
 #include "io/records.h"
 
-static int append_json(const char *text, size_t length, void *builder) {
-    ur_builder_append(builder, text, length);
-    return 0;
+/* With 15 digits where they give the same numbers, so that 0.1 stays 0.1. */
+static char *dump(const json_t *value) {
+    const size_t flags = JSON_ENCODE_ANY | JSON_COMPACT;
+    char *text = json_dumps(value, flags | JSON_REAL_PRECISION(15));
+    if (!text || !strpbrk(text, ".e")) {
+        return text;
+    }
+    json_t *rounded = json_loads(text, JSON_DECODE_ANY, NULL);
+    if (!json_equal(rounded, value)) {
+        free(text);
+        text = json_dumps(value, flags);
+    }
+    json_decref(rounded);
+    return text;
 }
 
 static void add_fields(ur_row_builder *builder, json_t *object, bool names_only) {
@@ -17,11 +28,15 @@ static void add_fields(ur_row_builder *builder, json_t *object, bool names_only)
     const json_t *value = NULL;
     json_object_foreach(object, key, value) {
         ur_builder_cell(builder, key, strlen(key));
-        ur_builder_cell(builder, json_string_value(value), json_string_length(value));
-        if (!names_only && !json_is_string(value) && !json_is_null(value)) {
-            builder->failed |=
-                json_dump_callback(value, append_json, builder,
-                                   JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15)) != 0;
+        if (json_is_string(value)) {
+            ur_builder_string(builder, json_string_value(value), json_string_length(value));
+        } else if (names_only || json_is_null(value)) {
+            ur_builder_cell(builder, "", 0);
+        } else {
+            char *text = dump(value);
+            builder->failed |= !text;
+            ur_builder_cell(builder, text, text ? strlen(text) : 0);
+            free(text);
         }
     }
 }

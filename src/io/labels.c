@@ -5,11 +5,12 @@
 
 #include "base/text.h"
 
+static const char *const truths[] = {"false", "true", "no", "yes", "inactive", "active", NULL};
+
 bool ur_parse_label(const char *cell, char point, double *out) {
     static const char *const missing[] = {
         "",   "na",   "n/a", "#n/a", "nan", "<na>", "null",         "none",         "n.a.",
         "nd", "n.d.", "-",   "--",   "?",   ".",    "\xE2\x80\x93", "\xE2\x80\x94", NULL};
-    static const char *const truths[] = {"false", "true", "no", "yes", "inactive", "active", NULL};
     if (ur_parse_number(cell, point, out)) {
         return true;
     }
@@ -51,6 +52,30 @@ urpe_status ur_decimal_mark(const ur_table *table, const ur_rows *rows, const si
                        "%s:%zu: the comma in '%s' may be a decimal mark or group thousands; write "
                        "numbers with a decimal point and no grouping",
                        table->lines.name, example_line, example);
+    }
+    return URPE_OK;
+}
+
+urpe_status ur_check_truths(const ur_table *table, const ur_rows *rows, size_t column, char point,
+                            urpe_error *err) {
+    const ur_row *word = NULL;
+    bool measured = false;
+    for (size_t r = 0; r < rows->count; r++) {
+        const ur_row *row = rows->items[r];
+        const char *cell = row->problem ? "" : ur_cell(row, column);
+        double value = 0;
+        if (ur_parse_number(cell, point, &value)) {
+            measured |= value != 0 && value != 1;
+        } else if (!word && ur_word_index(cell, truths) >= 0) {
+            word = row;
+        }
+    }
+    if (word && measured) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s:%zu: '%.60s' in the column '%s' is a class among measurements; give a "
+                       "value or leave it empty",
+                       table->lines.name, word->line, ur_cell(word, column),
+                       table->header->cells[column]);
     }
     return URPE_OK;
 }

@@ -12,6 +12,10 @@ bool ur_parse_label(const char *cell, char point, double *out);
 urpe_status ur_decimal_mark(const ur_table *table, const ur_rows *rows, const size_t *columns,
                             size_t n_columns, char *out, urpe_error *err);
 
+/* Words like "inactive" may stand beside 0 and 1, but not beside other numbers. */
+urpe_status ur_check_truths(const ur_table *table, const ur_rows *rows, size_t column, char point,
+                            urpe_error *err);
+
 /* The error says where the cell is and what is wrong with it. */
 urpe_status ur_read_label(const ur_table *table, const ur_row *row, size_t column, char point,
                           double *out, urpe_error *err);

@@ -18,14 +18,18 @@ static urpe_status choose_targets(ur_source *s, urpe_error *err) {
 }
 
 static urpe_status prepare_labels(ur_source *s, urpe_error *err) {
-    return ur_decimal_mark(&s->table, &s->rows, s->target_columns, s->data->targets.count,
-                           &s->point, err);
+    size_t n_targets = s->data->targets.count;
+    UR_TRY(ur_decimal_mark(&s->table, &s->rows, s->target_columns, n_targets, &s->point, err));
+    for (size_t t = 0; t < n_targets; t++) {
+        UR_TRY(ur_check_truths(&s->table, &s->rows, s->target_columns[t], s->point, err));
+    }
+    return URPE_OK;
 }
 
-static urpe_status featurise(ur_source *s, ur_row *const *rows, size_t count, urpe_error *err) {
+static urpe_status featurise(ur_source *s, ur_row *const *rows, size_t *count, urpe_error *err) {
     size_t n_labels = s->data ? s->data->targets.count : 0;
     UR_TRY(ur_featurise_all(s->candidates, count, n_labels, s->reader->n_threads, err));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < *count; i++) {
         ur_candidate *c = &s->candidates[i];
         if (c->example && s->reader->model) {
             ur_note_new_elements(c->example, &s->reader->model->inputs, c->note, sizeof c->note);

@@ -91,9 +91,8 @@ static urpe_status take_rows(ur_source *s, ur_part part, urpe_error *err) {
     double start = ur_now();
     size_t skipped_before = s->data->n_skipped;
     UR_TRY(find_columns(s, err));
-    for (size_t first = 0; first < s->rows.count; first += UR_CHUNK) {
-        size_t count = UR_MIN(UR_CHUNK, s->rows.count - first);
-        UR_TRY(ur_source_featurise(s, first, count, err));
+    for (size_t first = 0, count = 0; first < s->rows.count; first += count) {
+        UR_TRY(ur_source_featurise(s, first, &count, err));
         for (size_t i = 0; i < count; i++) {
             UR_TRY(take_row(s, s->rows.items[first + i], &s->candidates[i], part, err));
         }

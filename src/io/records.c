@@ -100,26 +100,31 @@ urpe_status ur_records_open(ur_table *table, ur_record_reader read, bool molecul
 static urpe_status arrange(ur_table *table, const ur_row *raw, ur_row **out, urpe_error *err) {
     const records *r = table->state;
     size_t width = table->header->n_cells;
-    const char **cells = ur_calloc(width + 2, sizeof *cells);
-    if (!cells) {
+    size_t *values = ur_calloc(width, sizeof *values); /* each column's cell in raw, or 0 */
+    if (!values) {
         return ur_fail_memory(err);
     }
-    /* The last two are stored with the row, but are no cells of it. */
-    cells[0] = r->molecules || raw->problem ? raw->cells[UR_RECORD_TITLE] : NULL;
-    cells[width] = raw->cells[UR_RECORD_BLOCK];
-    cells[width + 1] = raw->problem;
+    const char *problem = raw->problem ? raw->problem : "";
     for (size_t c = UR_RECORD_FIELDS; c < raw->n_cells; c += 2) {
         size_t column = (size_t)json_integer_value(json_object_get(r->columns, raw->cells[c]));
-        if (!cells[column]) {
-            cells[column] = raw->cells[c + 1];
-        } else if (strcmp(cells[column], raw->cells[c + 1]) != 0) {
-            cells[width + 1] = "the record gives one field two values";
+        if (!values[column]) {
+            values[column] = c + 1;
+        } else if (strcmp(raw->cells[values[column]], raw->cells[c + 1]) != 0) {
+            problem = "the record gives one field two values";
         }
     }
-    for (size_t c = 0; c < width + 2; c++) {
-        ur_builder_cell(&table->builder, cells[c], cells[c] ? strlen(cells[c]) : 0);
+    for (size_t c = 0; c < width; c++) {
+        bool title = c == 0 && (r->molecules || raw->problem);
+        size_t at = title ? UR_RECORD_TITLE : values[c];
+        const char *text = title || at ? raw->cells[at] : "";
+        (ur_cell_is_string(raw, at) ? ur_builder_string : ur_builder_cell)(&table->builder, text,
+                                                                           strlen(text));
     }
-    free(cells);
+    free(values);
+    /* These two are stored with the row, but are no cells of it. */
+    const char *block = raw->cells[UR_RECORD_BLOCK];
+    ur_builder_cell(&table->builder, block, strlen(block));
+    ur_builder_cell(&table->builder, problem, strlen(problem));
     UR_TRY(ur_builder_finish(&table->builder, raw->line, out, err));
     ur_row *row = *out;
     row->n_cells = width;

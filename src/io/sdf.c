@@ -4,29 +4,56 @@
 #include "base/text.h"
 #include "io/records.h"
 
-typedef enum section { IN_BLOCK, BETWEEN_FIELDS, BEFORE_VALUE, IN_VALUE } section;
+typedef enum section { IN_BLOCK, AFTER_BLOCK, BEFORE_VALUE, IN_VALUE, AFTER_VALUE } section;
 
-static section take_line(ur_row_builder *builder, section at, const ur_lines *lines) {
-    const char *text = lines->text;
-    const char *open = text[0] == '>' ? strchr(text, '<') : NULL;
+bool ur_is_counts_line(const char *text) {
+    ur_span line = ur_trim(text);
+    const char *version = line.length > 6 ? line.start + line.length - 6 : "";
+    return strspn(line.start, "0123456789 ") == line.length - 5 &&
+           (strncmp(version, " V2000", 6) == 0 || strncmp(version, " V3000", 6) == 0);
+}
+
+static bool ends_block(const char *text) {
+    return strncmp(text, "M  END", 6) == 0;
+}
+
+/* A field's name is in angle brackets, or else all that follows the ">". */
+static bool starts_field(const char *text, section at, ur_span *name) {
+    const char *open = strchr(text, '<');
     const char *close = open ? strrchr(open, '>') : NULL;
-    if (close && at != IN_BLOCK) {
-        ur_builder_cell(builder, open + 1, (size_t)(close - open - 1));
-        ur_builder_cell(builder, "", 0);
-        return BEFORE_VALUE;
+    if (text[0] != '>' || (!close && at != AFTER_BLOCK && at != AFTER_VALUE)) {
+        return false;
     }
-    if (at == IN_BLOCK) {
+    *name = close ? (ur_span){open + 1, (size_t)(close - open - 1)} : ur_trim(text + 1);
+    return true;
+}
+
+static urpe_status take_line(ur_row_builder *builder, section *at, const ur_lines *lines,
+                             urpe_error *err) {
+    const char *text = lines->text;
+    ur_span value = ur_trim(text);
+    ur_span name;
+    if (*at == IN_BLOCK) {
         ur_builder_append(builder, text, lines->length);
         ur_builder_append(builder, "\n", 1);
-        return strncmp(text, "M  END", 6) == 0 ? BETWEEN_FIELDS : IN_BLOCK;
+        *at = ends_block(text) ? AFTER_BLOCK : IN_BLOCK;
+    } else if (starts_field(text, *at, &name)) {
+        ur_builder_cell(builder, name.start, name.length);
+        ur_builder_cell(builder, "", 0);
+        *at = BEFORE_VALUE;
+    } else if (value.length == 0) {
+        *at = *at == AFTER_BLOCK ? AFTER_BLOCK : AFTER_VALUE;
+    } else if (*at == AFTER_BLOCK || ends_block(text) || ur_is_counts_line(text)) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "%s:%zu: this line is in no data field; is a $$$$ missing above it?",
+                       lines->name, lines->number);
+    } else {
+        /* Text after an empty line stays with the field, though the format ends it there. */
+        ur_builder_append(builder, "\n", *at != BEFORE_VALUE);
+        ur_builder_append(builder, value.start, value.length);
+        *at = IN_VALUE;
     }
-    ur_span value = ur_trim(text);
-    if (at == BETWEEN_FIELDS || value.length == 0) {
-        return BETWEEN_FIELDS;
-    }
-    ur_builder_append(builder, "\n", at == IN_VALUE);
-    ur_builder_append(builder, value.start, value.length);
-    return IN_VALUE;
+    return URPE_OK;
 }
 
 static urpe_status read_record(ur_table *table, bool names_only, ur_row **out, urpe_error *err) {
@@ -54,7 +81,7 @@ static urpe_status read_record(ur_table *table, bool names_only, ur_row **out, u
             ur_builder_cell(builder, "", 0);
         }
         has_text |= text.length > 0;
-        at = take_line(builder, at, lines);
+        UR_TRY(take_line(builder, &at, lines, err));
         if (builder->length > UR_MAX_LINE) {
             return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: the record is longer than %zu MiB",
                            lines->name, first, UR_MAX_LINE >> 20);

@@ -53,9 +53,10 @@ void ur_source_close(ur_source *source) {
     ur_table_close(&source->table);
 }
 
-urpe_status ur_source_featurise(ur_source *source, size_t first, size_t count, urpe_error *err) {
+urpe_status ur_source_featurise(ur_source *source, size_t first, size_t *count, urpe_error *err) {
+    *count = UR_MIN(UR_CHUNK, source->rows.count - first);
     ur_candidates_clear(source->candidates, UR_CHUNK);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < *count; i++) {
         const ur_row *row = source->rows.items[first + i];
         ur_candidate *candidate = &source->candidates[i];
         *candidate = (ur_candidate){.is_mol_block = row->mol_block != NULL};

@@ -26,8 +26,10 @@ typedef struct ur_input_kind {
     urpe_status (*choose_targets)(ur_source *source, urpe_error *err);
     /* Optional. With data, once target_columns is set. */
     urpe_status (*prepare_labels)(ur_source *source, urpe_error *err);
-    /* Gives each candidate an example, with labels if there is data, or a note. */
-    urpe_status (*featurise)(ur_source *source, ur_row *const *rows, size_t count, urpe_error *err);
+    /* Gives each candidate an example, with labels if there is data, or a note. To save
+     * memory it may stop early, and lower *count. */
+    urpe_status (*featurise)(ur_source *source, ur_row *const *rows, size_t *count,
+                             urpe_error *err);
     void (*close)(ur_source *source); /* optional */
 } ur_input_kind;
 
@@ -50,8 +52,8 @@ urpe_status ur_source_open(ur_source *source, const ur_reader *reader, const cha
                            ur_dataset *data, urpe_error *err);
 void ur_source_close(ur_source *source);
 
-/* Makes candidates of up to UR_CHUNK rows from `first` on. */
-urpe_status ur_source_featurise(ur_source *source, size_t first, size_t count, urpe_error *err);
+/* Makes candidates of the *count rows from `first` on, which it sets to between 1 and UR_CHUNK. */
+urpe_status ur_source_featurise(ur_source *source, size_t first, size_t *count, urpe_error *err);
 
 /* Warns about an unusable row, or fails if the options are strict. */
 urpe_status ur_source_reject(const ur_source *source, const ur_row *row, const char *reason,

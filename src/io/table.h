@@ -18,6 +18,9 @@ typedef struct ur_row {
 /* "" for a cell past the row's end. */
 const char *ur_cell(const ur_row *row, size_t column);
 
+/* Whether the file itself says that the cell is a string, as JSON does. */
+bool ur_cell_is_string(const ur_row *row, size_t column);
+
 typedef struct ur_rows {
     ur_row **items;
     size_t count, capacity;
@@ -36,6 +39,7 @@ typedef struct ur_row_builder {
 
 /* ur_builder_append() extends the last cell. */
 void ur_builder_cell(ur_row_builder *builder, const char *text, size_t length);
+void ur_builder_string(ur_row_builder *builder, const char *text, size_t length);
 void ur_builder_append(ur_row_builder *builder, const char *text, size_t length);
 urpe_status ur_builder_finish(ur_row_builder *builder, size_t line, ur_row **out, urpe_error *err);
 
@@ -51,6 +55,9 @@ typedef struct ur_table_format {
 } ur_table_format;
 
 extern const ur_table_format ur_csv_format, ur_smi_format, ur_sdf_format, ur_jsonl_format;
+
+/* Whether the line is the one of a mol block that ends in its version. */
+bool ur_is_counts_line(const char *text);
 
 struct ur_table {
     const char *path;

@@ -1,6 +1,7 @@
 /* Schemes whose B is a product of a query, or a key, with a vector for the offset. */
 #include <math.h>
 
+#include "base/sizes.h"
 #include "position/position.h"
 
 enum { SHAW_RADIUS = 16 };
@@ -72,25 +73,35 @@ static void declare_deberta(ur_position *p, ur_params *params) {
                         (const char *const[]){"relative_keys", "relative_queries", NULL});
 }
 
+static size_t deberta_radius(const ur_position_pass *pass) {
+    return UR_MIN(pass->longest - 1, pass->position->length);
+}
+
+/* Takes the rows that this batch can reach, and lists them backwards for the queries. */
 static ur_tensor *prepare_deberta(ur_position_pass *pass, ur_tensor *embedded) {
-    size_t count = 2 * pass->position->length;
-    int32_t *rows = ur_tape_host(pass->tape, count, sizeof *rows);
+    ur_tape *tape = pass->tape;
+    size_t k = pass->position->length;
+    size_t count = 2 * deberta_radius(pass) + 1;
+    int32_t *rows = ur_tape_host(tape, 2 * count, sizeof *rows);
     for (size_t i = 0; rows && i < count; i++) {
         rows[i] = (int32_t)(count - 1 - i);
+        rows[count + i] = (int32_t)UR_MIN(k - count / 2 + i, 2 * k - 1);
     }
-    pass->rows = ur_tape_upload(pass->tape, rows, count, sizeof *rows);
+    pass->rows = ur_tape_upload(tape, rows, 2 * count, sizeof *rows);
+    pass->constant = ur_embed(tape, ur_tape_param(tape, pass->position->shared[0]),
+                              pass->rows ? pass->rows + count : NULL, count, 1);
     return embedded;
 }
 
 static void deberta_terms(ur_position_pass *pass, size_t layer, ur_attention_terms *terms) {
     ur_tape *tape = pass->tape;
-    int64_t k = (int64_t)pass->position->length;
-    ur_tensor *table = ur_tape_param(tape, pass->position->shared[0]);
+    int64_t radius = (int64_t)deberta_radius(pass);
+    ur_tensor *table = pass->constant;
     ur_tensor *keys = ur_linear(tape, table, layer_param(pass, 2 * layer), NULL, (ur_finish){0});
     ur_tensor *queries =
         ur_linear(tape, table, layer_param(pass, 2 * layer + 1), NULL, (ur_finish){0});
-    terms->query_table = (ur_by_offset){keys, 1 - k, k, pass->rows};
-    terms->key_table = (ur_by_offset){queries, -k, k - 1, NULL};
+    terms->query_table = (ur_by_offset){keys, -radius, radius, pass->rows};
+    terms->key_table = (ur_by_offset){queries, -radius, radius, NULL};
     terms->scale /= sqrtf(3);
 }
 

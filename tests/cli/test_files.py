@@ -35,6 +35,8 @@ VARIANTS = {
     "quoted.csv": table_text(ROWS, quoting=1),
     "padded.csv": CLEAN.replace(",", " , "),
     "title.csv": "Assay 7, second plate\nExported today,\n\n" + CLEAN,
+    "title-is-smiles.csv": "SMILES,\n" + CLEAN,
+    "identifiers.csv": table_text([["CompoundID", *ROWS[0]], *[[7, *row] for row in ROWS[1:]]]),
     "empty-rows.csv": CLEAN.replace("\n", "\n,\n\n"),
     "trailing-separator.csv": CLEAN.replace("\n", ",\n"),
     "index.csv": table_text([["", *ROWS[0]], *[[i, *row] for i, row in enumerate(ROWS[1:])]]),
@@ -73,6 +75,9 @@ def test_the_smiles_column_is_found(header, title):
         ("smiles,y\n", "no rows"),
         ("smiles,y\nC,1\nCC,2\nCCC,low\n", "d.csv:4: 'low' in the column 'y' is not a number"),
         ("smiles,y\nC,1\nCC,<0.1\n", "d.csv:3: '<0.1' in the column 'y' is a bound"),
+        ("smiles,y\nC,2.5\nCC,inactive\n", "d.csv:3: 'inactive' in the column 'y' is a class"),
+        ("smiles,y,MW\nC,12.5 nM,16\nCC,3 nM,30\n", "d.csv:2: '12.5 nM'"),
+        ("C(,1.5\nCC,2\nCCC,3\n", "add a header row"),
         ("smiles,y\nC,1\nCC,inf\n", "d.csv:3"),
         ("smiles,a,b\nC,1,2\nCC,2,3\nCCC,3,x\n", "d.csv:4"),
         ('smiles,y\nC,"1,234"\nCC,5\n', "d.csv:2: the comma in '1,234'"),
@@ -114,6 +119,37 @@ def test_a_row_with_too_many_cells_is_not_guessed_at(model):
     assert not rows[1]["pred_y"] and rows[1]["smiles"] == "N-dimethyl,CNC"
 
 
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("smiles,kind,x\nC,,\nCC,smiles,a\nCCC,,\n", 3),
+        ("smiles,kind,\nC,a,\nCC,smiles,b\n", 2),
+        ("structure,kind,x\nC,a,1\nCC,smiles,2\nCCC,b,3\n", 3),
+        ("\tsmiles\n0\tC\n1\tCC\n", 2),
+        (";smiles\n0;C\n1;CC\n", 2),
+        ('smiles\nC\n""\n\nCC\n', 3),
+        ('{"smiles": "C"}\n{"smiles": "CC"}\n', 2),
+    ],
+)
+def test_no_row_is_lost(model, text, count):
+    rows = predict(model, "-", stdin=text)
+    assert len(rows) == count and rows[0]["pred_y"] and rows[-1]["pred_y"]
+
+
+def test_json_numbers_keep_their_digits(model):
+    (row,) = predict(model, "-", stdin='{"smiles": "C", "a": 0.1, "b": 0.30000000000000004}')
+    assert (row["a"], row["b"]) == ("0.1", "0.30000000000000004")
+
+
+def test_a_folder(model):
+    Path("d").mkdir()
+    write("d/train.csv", CLEAN)
+    write("d/test.csv", "smiles,y\nC,1\n")
+    assert len(predict(model, "d")) == 1
+    assert "also an input" in refused("train", "d", "-o", "d/train.csv", status=2)
+    assert "also an input" in refused("predict", model, "d", "-o", "./d/test.csv", status=2)
+
+
 def test_smi(model):
     write("d.smi", "CCO ethanol\n\nCCO\tfirst, second vial\nCCO\nCCO |$;;x$| has label\n")
     rows = predict(model, "d.smi")
@@ -151,7 +187,7 @@ SDF = (
 def test_sdf(model, text):
     write("d.sdf.gz", gzip.compress(text.encode()))
     rows = predict(model, "d.sdf.gz")
-    assert rows == predict(model, "-", "--format", "sdf", stdin=text)
+    assert rows == predict(model, "-", stdin=text)
     assert [(row["name"], row["y"], row["remark"]) for row in rows[:2]] == [
         ("ethanol", "1.5", ""),
         ("", "-2", "two\nlines"),
@@ -159,6 +195,17 @@ def test_sdf(model, text):
     values = [float(row["pred_y"]) for row in rows if not row["note"]]
     assert values == pytest.approx(predict_smiles(model, ["CCO", "CCN", "CCC"]), abs=1e-6)
     assert "d.sdf.gz:35: " in urpe("train", "d.sdf.gz", "-o", "m", *SMALL).stderr
+
+
+@pytest.mark.parametrize("fields", [{}, {"y": 1}])
+def test_sdf_records_are_never_merged(model, fields):
+    text = sd_record("a", "CC", **fields).removesuffix("$$$$\n") + sd_record("b", "CO")
+    assert "is a $$$$ missing" in refused("predict", model, write("d.sdf", text))
+
+
+def test_sdf_keeps_text_after_an_empty_line(model):
+    (row,) = predict(model, write("d.sdf", sd_record("a", "CC", remark="one\n\ntwo")))
+    assert row["remark"] == "one\ntwo"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ SPELLINGS = [
     ["Oc1ccccc1", "C1=CC=C(O)C=C1", "c1cc(O)ccc1"],
     ["C[C@H](N)C(=O)O", "N[C@@H](C)C(=O)O", "OC(=O)[C@@H](N)C"],
     ["C/C=C/CO", "C\\C=C\\CO", "OC/C=C/C"],
+    ["N=C(C)CC", "[H]/N=C(/C)CC", "[H]/N=C(\\C)CC"],
+    ["C/C=C/[C@H](N)O", '"C/C=C/[C@H](N)O |(0,0,;1,1,;2,0,;3,1,;3,2,;4,0,),wU:3.3|"'],
     ["CCN.Cl", "Cl.CCN"],
     ["C[N+](=O)[O-]", "CN(=O)=O"],
     ["C12C3C4C1C5C2C3C45", "C12C3C4C1C1C4C3C21"],

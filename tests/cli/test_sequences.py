@@ -95,6 +95,44 @@ def test_bad_lines(line, words):
     assert len(rows_of(urpe("predict", "m", "d.jsonl").stdout)) == 3
 
 
+def test_strings_stay_strings():
+    classes = ["1.10", "1.1", "true", "[A]", "[1]"]
+    write_jsonl("d.jsonl", [{"tokens": [i], "label": c} for i, c in enumerate(classes)] * 9)
+    urpe("train", "d.jsonl", "-o", "m", *SMALL)
+    assert urpe_json("info", "m")["settings"]["task"] == "multiclass"
+    assert {row["pred_label"] for row in predict("m", "d.jsonl")} <= set(classes)
+    assert urpe_json("train", "d.jsonl", "--dry-run")["skipped"] == 0
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"tokens": [999999], "labels": [0, 0]},
+        {"tokens": ["a"], "labels": [0]},
+        {"tokens": [0], "labels": ["a"]},
+    ],
+)
+def test_a_skipped_row_leaves_no_trace(bad):
+    plans = [
+        urpe_json("train", write("d.jsonl", first + GOOD * 3), "--dry-run")
+        for first in ("", json.dumps(bad) + "\n")
+    ]
+    assert plans[1] == plans[0] | {"skipped": 1}
+
+
+def test_an_unknown_class_counts_as_a_mistake():
+    known = {"tokens": [0], "label": "a"}
+    urpe("train", write_jsonl("d.jsonl", [known]), "-o", "m", *SMALL)
+    write_jsonl("d.jsonl", [known, known | {"label": "b"}])
+    assert urpe_json("evaluate", "m", "d.jsonl") == {"accuracy": 0.5}
+
+
+def test_the_mark_for_no_label_also_holds_in_evaluation():
+    write_jsonl("d.jsonl", [{"tokens": [0, 1, 2], "labels": [0.5, -100, 1.5]}])
+    urpe("train", "d.jsonl", "-o", "m", *SMALL)
+    assert urpe_json("evaluate", "m", "d.jsonl")["rmse"] < 5
+
+
 def test_a_json_document_is_not_json_lines():
     write("d.json", json.dumps([{"tokens": [1], "label": 1}], indent=2))
     assert "d.json:1: not JSON Lines" in refused("train", "d.json", "-o", "m")

@@ -27,11 +27,11 @@ static const option options[] = {
      .help = "the labels; default: the numeric columns, or the model's targets"},
     {"task-type", 't', "TYPE", TAKES_TRAINING, SETTING, "task",
      .help = "regression, classification (default when all labels are 0 or 1) or multiclass"},
-    {"splits-column", 0, "NAME", TAKES_TRAINING, SETTING, "splits_column",
+    {"splits-column", 0, "NAME", TAKES_TARGETS, SETTING, "splits_column",
      .help = "holds train, val or test; default: split, else a random 80/10/10"},
     {"metric", 0, "NAME", TAKES_TRAINING, SETTING, "metric",
-     .help =
-         "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, log-loss"},
+     .help = "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, "
+             "balanced-accuracy, log-loss"},
     {"epochs", 0, "N", TAKES_TRAINING, SETTING, "epochs", .help = "passes over the training part"},
     {"max-seconds", 0, "S", TAKES_TRAINING, SETTING, "max_seconds",
      .help = "fit the schedule into this time"},
@@ -60,7 +60,7 @@ static const option options[] = {
     {"vocabulary", 0, "V", TAKES_SYNTHETIC, NUMBER, .slot = VOCABULARY,
      .help = "different tokens (default 10)"},
     {"count", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = COUNT,
-     .help = "training sequences (default 3200)"},
+     .help = "training examples (default 3200 sequences, or 10000 graphs)"},
     {"seed", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = SEED, .help = "default 0"},
     {"heads", 0, "N", TAKES_BENCH, NUMBER, .slot = HEADS, .help = "default 12"},
     {"head-dim", 0, "N", TAKES_BENCH, NUMBER, .slot = HEAD_DIM, .help = "default 64"},

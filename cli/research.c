@@ -16,10 +16,11 @@ static urpe_status run_dataset(invocation *call) {
 
 const command dataset_command = {
     .name = "dataset",
-    .usage = "position-id|even-token -o DIR [OPTIONS]",
-    .summary = "Write a synthetic task of the URPE paper as train, valid and test files.",
+    .usage = "position-id|even-token|pattern|cluster -o DIR [OPTIONS]",
+    .summary = "Write a synthetic task, of sequences or of graphs, with its split.",
     .examples = "  urpe dataset position-id -o positions\n"
-                "  urpe dataset even-token --length 32 --vocabulary 1000 --count 20000 -o even\n",
+                "  urpe dataset even-token --length 32 --vocabulary 1000 --count 20000 -o even\n"
+                "  urpe dataset cluster -o cluster\n",
     .n_arguments = 1,
     .takes = TAKES_OUTPUT | TAKES_SYNTHETIC,
     .run = run_dataset,

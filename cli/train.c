@@ -45,10 +45,12 @@ static urpe_status run(invocation *call) {
 const command train_command = {
     .name = "train",
     .usage = "DATA -o MODEL [OPTIONS]",
-    .summary = "Train a model on a file, or on a folder of train, valid and test files.",
+    .summary =
+        "Train a model on a file, a folder of train, valid and test files, or a folder of graphs.",
     .examples = "  urpe train solubility.csv -o model.safetensors\n"
                 "  urpe train assays.sdf.gz --target-columns pIC50,logD -o model.safetensors\n"
-                "  urpe train data/ --metric mae --max-seconds 600 -o model.safetensors\n",
+                "  urpe train data/ --metric mae --max-seconds 600 -o model.safetensors\n"
+                "  urpe train ENZYMES/ --preset graphormer-zinc --epochs 50 -o model.safetensors\n",
     .n_arguments = 1,
     .takes = TAKES_OUTPUT | TAKES_DATA | TAKES_TARGETS | TAKES_TRAINING,
     .run = run,

@@ -4,10 +4,11 @@ find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 find_library(CSV_LIBRARY csv REQUIRED)
-set(library_libraries ${engine_libraries} ZLIB::ZLIB PkgConfig::JANSSON ${CSV_LIBRARY})
+set(library_libraries ${engine_libraries} ZLIB::ZLIB PkgConfig::JANSSON PkgConfig::LAPACKE ${CSV_LIBRARY})
 
-urpe_sources(library_sources src/api/*.c src/io/*.c src/report/*.c)
+urpe_sources(library_sources src/api/*.c src/io/*.c src/report/*.c src/spectral/*.c)
 urpe_objects(urpe_outer ${library_sources} src/chem/featurise.c src/chem/parallel.c)
 
 find_path(RDKIT_INCLUDE_DIR GraphMol/RDKitBase.h PATH_SUFFIXES rdkit)

@@ -16,7 +16,7 @@ int main(void) {
     urpe_model *model = NULL;
     urpe_error err;
     int failed = urpe_context_create("cpu", 0, &ctx, &err) ||
-                 urpe_dataset_from_smiles(ctx, smiles, 9, celsius, targets, 1, &data, &err) ||
+                 urpe_dataset_from_smiles(ctx, smiles, 9, celsius, targets, 1, NULL, &data, &err) ||
                  urpe_train(ctx, data, NULL, &model, NULL, &err) ||
                  urpe_predict_smiles(ctx, model, unknown, 2, predicted, &err);
     if (failed) {

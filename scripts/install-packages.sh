@@ -4,7 +4,7 @@ set -euo pipefail
 
 declare -A needs=(
     [build]="build-essential cmake pkg-config librdkit-dev libboost-dev libcsv-dev libjansson-dev
-             zlib1g-dev libpopt-dev"
+             zlib1g-dev libpopt-dev liblapacke-dev"
     [demo]="rdkit-data"
     [test]="python3 python3-venv"
     [lint]="git clang-format clang-tidy libomp-dev shellcheck"

@@ -55,10 +55,12 @@ URPE_API urpe_status urpe_settings_set(urpe_settings *settings, const char *key,
 /** Sets the keys in a file of "key = value" lines, or one that holds a JSON object. */
 URPE_API urpe_status urpe_settings_read(urpe_settings *settings, const char *path, urpe_error *err);
 
-/** Featurised examples with their labels. Unusable rows are warned about and left out. */
+/** Featurised examples with their labels. Unusable rows are warned about and left out. The features
+ *  depend on the model, so give the settings that training will get. */
 typedef struct urpe_dataset urpe_dataset;
 
-/** Reads a file ("-" for standard input), or a folder of train, valid and test files. */
+/** Reads a file ("-" for standard input), a folder of train, valid and test files, or a folder of
+ *  graphs. */
 URPE_API urpe_status urpe_dataset_read(urpe_context *ctx, const char *path,
                                        const urpe_settings *settings, urpe_dataset **out,
                                        urpe_error *err);
@@ -70,17 +72,20 @@ URPE_API bool urpe_dataset_includes(const char *path, const char *file);
 URPE_API urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles,
                                               size_t count, const double *labels,
                                               const char *const *target_names, size_t n_targets,
-                                              urpe_dataset **out, urpe_error *err);
+                                              const urpe_settings *settings, urpe_dataset **out,
+                                              urpe_error *err);
 URPE_API void urpe_dataset_free(urpe_dataset *data);
 
-/** A size of 0 stands for its default: length 128, vocabulary 10, and 3200 training sequences. */
+/** A size of 0 stands for its default: length 128, vocabulary 10, and 3200 training sequences or
+ *  10000 graphs. Graphs have no length or vocabulary. */
 typedef struct urpe_synthetic {
     size_t length, vocabulary, count;
     uint64_t seed;
 } urpe_synthetic;
 
-/** Writes train.jsonl, valid.jsonl and test.jsonl of the task "position-id" or "even-token" into a
- *  folder, which it makes if need be. `report` (optional) receives their sizes as a JSON object. */
+/** Writes the sequences of "position-id" or "even-token" as train.jsonl, valid.jsonl and
+ *  test.jsonl, or the graphs of "pattern" or "cluster" in OGB's layout, into a folder, which it
+ *  makes if need be. `report` (optional) receives their sizes as a JSON object. */
 URPE_API urpe_status urpe_dataset_generate(urpe_context *ctx, const char *task,
                                            const urpe_synthetic *shape, const char *folder,
                                            char **report, urpe_error *err);

@@ -144,7 +144,7 @@ static urpe_status prepare_encoder(timed *t, urpe_error *err) {
     UR_TRY(ur_targets_add(&t->data.targets, "", err));
     ur_random random = {0, 0};
     for (size_t e = 0; e < s->batch; e++) {
-        ur_example *example = ur_example_create(&t->data.schema, s->length, 0);
+        ur_example *example = ur_example_create(&t->data.schema, s->length, 0, 0);
         if (!example) {
             return ur_fail_memory(err);
         }

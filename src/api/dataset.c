@@ -25,7 +25,7 @@ urpe_status urpe_dataset_read(urpe_context *ctx, const char *path, const urpe_se
     UR_REQUIRE(ctx && path && out);
     *out = NULL;
     ur_reader reader;
-    UR_TRY(ur_make_reader(ctx, settings, NULL, &reader, err));
+    UR_TRY(ur_make_reader(ctx, settings, NULL, path, &reader, err));
     ur_dataset data = {0};
     return give_dataset(&data, path, ur_read_dataset(&reader, path, &data, err), out, err);
 }
@@ -61,7 +61,8 @@ static urpe_status add_molecules(const urpe_context *ctx, ur_dataset *data,
     for (size_t first = 0, n = 0; first < count; first += n) {
         n = UR_MIN(UR_CHUNK, count - first);
         ur_candidates_from_smiles(candidates, smiles + first, n);
-        UR_TRY(ur_featurise_all(candidates, &n, data->targets.count, ctx->backend->n_threads, err));
+        UR_TRY(ur_featurise_all(&data->schema, candidates, &n, data->targets.count,
+                                ctx->backend->n_threads, err));
         for (size_t i = 0; i < n; i++) {
             UR_TRY(add_molecule(ctx, data, &candidates[i], first + i, labels, err));
         }
@@ -74,17 +75,20 @@ static urpe_status add_molecules(const urpe_context *ctx, ur_dataset *data,
 
 urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smiles, size_t count,
                                      const double *labels, const char *const *target_names,
-                                     size_t n_targets, urpe_dataset **out, urpe_error *err) {
+                                     size_t n_targets, const urpe_settings *settings,
+                                     urpe_dataset **out, urpe_error *err) {
     UR_REQUIRE(ctx && smiles && labels && target_names && n_targets > 0 && out);
     *out = NULL;
     for (size_t t = 0; t < n_targets; t++) {
         UR_REQUIRE(target_names[t]);
     }
+    ur_reader reader;
+    UR_TRY(ur_make_reader(ctx, settings, NULL, NULL, &reader, err));
     ur_candidate *candidates = ur_calloc(UR_CHUNK, sizeof *candidates);
     if (!candidates) {
         return ur_fail_memory(err);
     }
-    ur_dataset data = {.schema = ur_molecule_schema};
+    ur_dataset data = {.schema = ur_molecule_schema(reader.recipe)};
     urpe_status status = URPE_OK;
     for (size_t t = 0; t < n_targets && status == URPE_OK; t++) {
         status = ur_targets_add(&data.targets, target_names[t], err);

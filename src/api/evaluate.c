@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "io/folder.h"
+#include "io/graph_set.h"
 
 json_t *ur_scores_to_json(const ur_scores *scores, ur_task task) {
     json_t *map = json_object();
@@ -32,8 +33,8 @@ static urpe_status read_for_model(urpe_context *ctx, const ur_model *model, cons
                                   const urpe_settings *settings, ur_dataset *data,
                                   urpe_error *err) {
     ur_reader reader;
-    UR_TRY(ur_make_reader(ctx, settings, model, &reader, err));
-    reader.ignore_split = true;
+    UR_TRY(ur_make_reader(ctx, settings, model, path, &reader, err));
+    reader.ignore_split = ur_graph_layout_of(path) == UR_NO_GRAPHS;
     char *file = NULL;
     UR_TRY(ur_test_file(path, &file, err));
     urpe_status status = ur_read_labelled(&reader, file, UR_TEST, data, err);

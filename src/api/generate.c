@@ -1,13 +1,11 @@
 /* Writes the synthetic data sets. */
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "api/handles.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "data/synthetic.h"
+#include "io/folder.h"
 #include "io/output.h"
 
 enum { MOST_SEQUENCES = 100000000 };
@@ -67,20 +65,21 @@ urpe_status urpe_dataset_generate(urpe_context *ctx, const char *task, const urp
     if (report) {
         *report = NULL;
     }
-    UR_REQUIRE(ctx && task && shape && folder);
+    UR_REQUIRE(ctx && task && shape && folder && *folder);
+    if (ur_same_word(task, "pattern") || ur_same_word(task, "cluster")) {
+        return ur_generate_graphs(ctx, ur_same_word(task, "pattern"), shape, folder, report, err);
+    }
     int found = ur_word_index(task, ur_synthetic_names);
     if (found < 0) {
-        return ur_fail(err, URPE_ERR_ARGUMENT,
-                       "unknown data set '%s'; choose from: position-id, even-token", task);
+        return ur_fail(
+            err, URPE_ERR_ARGUMENT,
+            "unknown data set '%s'; choose from: position-id, even-token, pattern, cluster", task);
     }
     generator g = {ctx, found, *shape, .began = ur_now()};
     g.shape.length = shape->length ? shape->length : 128;
     g.shape.vocabulary = shape->vocabulary ? shape->vocabulary : 10;
     size_t count = shape->count ? shape->count : 3200;
     UR_TRY(check_shape(&g, err));
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
-        return ur_fail(err, URPE_ERR_IO, "can't make %s: %s", folder, strerror(errno));
-    }
     static const char *const names[UR_PARTS] = {"train", "valid", "test"};
     const size_t counts[UR_PARTS] = {count, UR_MIN(ur_ceil_div(count, 10), 320),
                                      UR_MIN(2 * count, 6400)};
@@ -92,7 +91,8 @@ urpe_status urpe_dataset_generate(urpe_context *ctx, const char *task, const urp
     urpe_status status = URPE_OK;
     for (ur_part part = 0; part < UR_PARTS && status == URPE_OK; part++) {
         char *path = ur_format("%s/%s.jsonl", folder, names[part]);
-        status = path ? write_part(&g, path, part, counts[part], err) : ur_fail_memory(err);
+        status = path ? ur_make_folders(path, err) : ur_fail_memory(err);
+        status = status == URPE_OK ? write_part(&g, path, part, counts[part], err) : status;
         free(path);
     }
     free(g.tokens);

@@ -31,18 +31,23 @@ struct urpe_model {
         }                                                                                          \
     } while (0)
 
-/* The preset, or the usual one for the kind of input, with the other keys on top. Its strings
+/* The preset, or the usual one for the data, with the other keys on top. Its strings
  * belong to the settings. */
-urpe_status ur_settings_resolve(const urpe_settings *settings, ur_input_id kind, ur_config *out,
-                                urpe_error *err);
+urpe_status ur_settings_resolve(const urpe_settings *settings, const ur_dataset *data,
+                                ur_config *out, urpe_error *err);
 
-/* `model` is optional. */
+/* `model` and `path` are optional. */
 urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
-                           const ur_model *model, ur_reader *out, urpe_error *err);
+                           const ur_model *model, const char *path, ur_reader *out,
+                           urpe_error *err);
 
 /* Hands the value to the caller as text, if `out` is not NULL, and releases it. A NULL value means
  * that memory ran out. */
 urpe_status ur_give_json(json_t *value, char **out, urpe_error *err);
+
+/* PATTERN, or else CLUSTER, for urpe_dataset_generate(). */
+urpe_status ur_generate_graphs(const urpe_context *ctx, bool pattern, const urpe_synthetic *shape,
+                               const char *folder, char **report, urpe_error *err);
 
 /* Wraps the model, or frees it on failure. */
 urpe_status ur_give_model(ur_model *model, urpe_model **out, urpe_error *err);

@@ -51,8 +51,18 @@ json_t *ur_describe_model(const ur_model *model) {
         json_decref(description);
         return NULL;
     }
-    /* The words of a vocabulary are too many to show. */
-    json_object_del(json_object_get(description, "inputs"), "words");
+    /* The words of a vocabulary are too many to show, and a field's values are only counted. */
+    json_t *inputs = json_object_get(description, "inputs");
+    json_object_del(inputs, "words");
+    const char *key = NULL;
+    const json_t *element = NULL;
+    json_object_foreach(inputs, key, element) {
+        json_t *fields = json_object_get(element, "categories");
+        for (size_t f = 0; f < json_array_size(fields); f++) {
+            json_array_set_new(
+                fields, f, json_integer((json_int_t)json_array_size(json_array_get(fields, f))));
+        }
+    }
     return description;
 }
 

@@ -27,7 +27,7 @@ static entry_rows sequence_entry(const ur_model *model, const ur_heat_maps *maps
 }
 
 /* Pairs outside rings by distance or bond, and then pairs two bonds apart by ring. */
-static entry_rows graph_entry(size_t e, char name[24]) {
+static entry_rows graph_entry(const ur_model *model, size_t e, char name[24]) {
     static const char *const bonds[UR_EDGE_TYPES] = {
         "single", "conjugated", "double", "double, E", "double, Z", "triple", "aromatic", "other"};
     const size_t no_ring = UR_DISTANCE_CLASSES;
@@ -36,7 +36,11 @@ static entry_rows graph_entry(size_t e, char name[24]) {
         return (entry_rows){2, {0, no_ring}};
     }
     if (e <= UR_EDGE_TYPES) {
-        snprintf(name, 24, "bond: %s", bonds[e - 1]);
+        if (model->schema.kind == UR_MOLECULES) {
+            snprintf(name, 24, "bond: %s", bonds[e - 1]);
+        } else {
+            snprintf(name, 24, "edge of type %d", (int)e - 1);
+        }
         return (entry_rows){2, {UR_FIRST_EDGE_CLASS + e - 1, no_ring}};
     }
     size_t distance = e - UR_EDGE_TYPES + 1;
@@ -47,6 +51,42 @@ static entry_rows graph_entry(size_t e, char name[24]) {
     size_t ring = distance - UR_UNREACHABLE;
     snprintf(name, 24, ring == 1 ? "bond, ring of 3" : "2 apart, ring of %d", (int)(ring % 8) + 2);
     return (entry_rows){2, {ring == 1 ? UR_FIRST_EDGE_CLASS : 2, no_ring + ring}};
+}
+
+/* The distances, then unconnected nodes and the virtual one. B is drawn without the edges' term. */
+static entry_rows graphormer_entry(const ur_model *model, size_t n_entries, size_t e,
+                                   char name[24]) {
+    size_t from_end = n_entries - 1 - e;
+    if (from_end < 2) {
+        snprintf(name, 24, from_end ? "unconnected" : "virtual node");
+        return (entry_rows){1, {(size_t)model->config.distances - from_end}};
+    }
+    snprintf(name, 24, e ? "%d apart" : "itself", (int)e);
+    return (entry_rows){1, {e + 1}};
+}
+
+/* The rows by edge type, and then those by the number of a node's edges. */
+static entry_rows sparse_entry(const ur_model *model, size_t e, char name[24]) {
+    const ur_fields *edges = &model->schema.edges;
+    size_t n_types = edges->count ? (size_t)edges->sizes[0] : 1;
+    size_t n_drawn = UR_MIN(n_types, (size_t)GRAPH_ENTRIES / 2);
+    snprintf(name, 24, e < n_drawn ? "type %d, 1 edge" : "type 0, %d edges",
+             (int)(e < n_drawn ? e : e - n_drawn + 2));
+    return e < n_drawn ? (entry_rows){2, {e, n_types}}
+                       : (entry_rows){2, {0, n_types + e - n_drawn + 1}};
+}
+
+static entry_rows entry_of(const ur_model *model, const ur_heat_maps *maps, bool gate, size_t e) {
+    switch (model->config.model) {
+    case UR_FAMILY_GRAPH:
+        return graph_entry(model, e, maps->entry_names[e]);
+    case UR_FAMILY_GRAPHORMER:
+        return graphormer_entry(model, maps->n_entries, e, maps->entry_names[e]);
+    case UR_FAMILY_GRAPH_TRANSFORMER:
+        return sparse_entry(model, e, maps->entry_names[e]);
+    default:
+        return sequence_entry(model, maps, gate, e);
+    }
 }
 
 static urpe_status add_table(const ur_model *model, bool gate, ur_heat_maps *maps,
@@ -63,8 +103,7 @@ static urpe_status add_table(const ur_model *model, bool gate, ur_heat_maps *map
         (ur_heat_table){gate ? "C, multiplied after the softmax" : "B, added to the scores",
                         gate ? 1.0F : 0.0F, values};
     for (size_t e = 0; e < maps->n_entries; e++) {
-        entry_rows entry = maps->entry_names ? graph_entry(e, maps->entry_names[e])
-                                             : sequence_entry(model, maps, gate, e);
+        entry_rows entry = entry_of(model, maps, gate, e);
         for (size_t h = 0; h < maps->n_heads; h++, values++) {
             *values = entry.count ? 0 : NAN;
             for (size_t i = 0; i < entry.count; i++) {
@@ -101,7 +140,8 @@ urpe_status urpe_model_plot(const urpe_model *model, const char *path, urpe_erro
     if (model->model->family->position) {
         maps.n_entries = 2 * UR_MIN(maps.length, LONGEST_DRAWN) - 1;
     } else {
-        maps.n_entries = GRAPH_ENTRIES;
+        bool few = config->model == UR_FAMILY_GRAPHORMER && config->distances < GRAPH_ENTRIES;
+        maps.n_entries = few ? (size_t)config->distances : GRAPH_ENTRIES;
         maps.entry_names = names;
     }
     urpe_status status = draw(model->model, &maps, path, err);

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "chem/parallel.h"
 #include "io/folder.h"
+#include "io/graphs.h"
 #include "io/predictions.h"
 
 typedef struct predictor {
@@ -43,7 +44,7 @@ static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, ur_cand
     for (size_t first = 0, n = 0; first < count; first += n) {
         n = UR_MIN(UR_CHUNK, count - first);
         ur_candidates_from_smiles(candidates, smiles + first, n);
-        UR_TRY(ur_featurise_all(candidates, &n, 0, ctx->backend->n_threads, err));
+        UR_TRY(ur_featurise_all(&model->schema, candidates, &n, 0, ctx->backend->n_threads, err));
         UR_TRY(predict_chunk(p, candidates, n, err));
         const double *value = p->values;
         for (size_t i = 0; i < n; i++) {
@@ -52,7 +53,8 @@ static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, ur_cand
                 *predictions++ = c->example ? *value++ : NAN;
             }
             if (c->example) {
-                ur_note_new_elements(c->example, &model->inputs, c->note, sizeof c->note);
+                ur_note_new_elements(&model->schema, c->example, &model->inputs, c->note,
+                                     sizeof c->note);
             }
             if (c->note[0]) {
                 ur_warn(&ctx->listener, "molecule %zu: %s", first + i, c->note);
@@ -117,6 +119,26 @@ static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer,
     return ur_report_rows(s->source.reader->listener, URPE_STAGE_PREDICT, s->n_rows, s->began, err);
 }
 
+static urpe_status screen_nodes(screening *s, ur_prediction_writer writer, urpe_error *err) {
+    const ur_source *source = &s->source;
+    ur_candidate *graph = source->candidates;
+    UR_TRY(ur_one_graph(source, &graph->example, err));
+    UR_TRY(predict_chunk(&s->predictor, graph, 1, err));
+    if (ur_has_new_category(&source->reader->model->inputs, &source->schema, graph->example)) {
+        ur_warn(source->reader->listener, "%s: a category is not in the training data",
+                source->table.lines.name);
+    }
+    ur_targets targets = *writer.targets;
+    targets.per_token = false;
+    writer.targets = &targets;
+    for (; s->n_rows < source->rows.count; s->n_rows++) {
+        UR_TRY(ur_write_row(&writer, source->rows.items[s->n_rows],
+                            s->predictor.values + s->n_rows * targets.count, targets.count, "",
+                            err));
+    }
+    return URPE_OK;
+}
+
 static urpe_status screen(screening *s, const ur_reader *reader, const char *path,
                           const char *output, urpe_error *err) {
     ur_source *source = &s->source;
@@ -130,6 +152,9 @@ static urpe_status screen(screening *s, const ur_reader *reader, const char *pat
         .verbatim = reader->options.verbatim,
     };
     UR_TRY(ur_write_header(&writer, err));
+    if (ur_rows_are_nodes(source)) {
+        return screen_nodes(s, writer, err);
+    }
     while (source->rows.count > 0) {
         for (size_t first = 0; first < source->rows.count;) {
             UR_TRY(screen_rows(s, &writer, &first, err));
@@ -151,7 +176,7 @@ urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const 
     }
     UR_REQUIRE(ctx && model && path);
     ur_reader reader;
-    UR_TRY(ur_make_reader(ctx, settings, model->model, &reader, err));
+    UR_TRY(ur_make_reader(ctx, settings, model->model, path, &reader, err));
     screening s = {.began = ur_now()};
     char *file = NULL;
     UR_TRY(ur_test_file(path, &file, err));

@@ -4,8 +4,11 @@
 #include "api/handles.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "io/graph_set.h"
 #include "io/settings_file.h"
 #include "position/position.h"
+
+static const char sparse_preset[] = "graph-transformer";
 
 /* A value's text for each key that was set. */
 struct urpe_settings {
@@ -79,10 +82,11 @@ static bool is_set(const urpe_settings *settings, const char *name) {
 static urpe_status apply(const urpe_settings *settings, const char *preset, ur_config *out,
                          urpe_error *err) {
     UR_TRY(ur_config_preset(out, settings && settings->preset ? settings->preset : preset, err));
-    /* The user's limit replaces the preset's. */
+    /* The user's limit replaces the preset's, and the learning rate then falls to meet it. */
     if (is_set(settings, "epochs") || is_set(settings, "steps") ||
         is_set(settings, "max_seconds")) {
-        out->epochs = out->steps = 0;
+        out->epochs = out->steps = out->patience = 0;
+        out->max_seconds = 0;
     }
     for (size_t k = 0; settings && k < settings->n_keys; k++) {
         if (settings->values[k]) {
@@ -92,10 +96,10 @@ static urpe_status apply(const urpe_settings *settings, const char *preset, ur_c
     return URPE_OK;
 }
 
-urpe_status ur_settings_resolve(const urpe_settings *settings, ur_input_id kind, ur_config *out,
-                                urpe_error *err) {
-    static const char *const usual[] = {[UR_MOLECULES] = "graph", [UR_SEQUENCES] = "encoder"};
-    UR_TRY(apply(settings, usual[kind], out, err));
+urpe_status ur_settings_resolve(const urpe_settings *settings, const ur_dataset *data,
+                                ur_config *out, urpe_error *err) {
+    const char *usual = data->one_graph ? sparse_preset : "graph";
+    UR_TRY(apply(settings, data->schema.kind == UR_SEQUENCES ? "encoder" : usual, out, err));
     for (size_t k = 0; settings && k < settings->n_keys; k++) {
         if (settings->values[k] && !ur_key_applies(&ur_keys[k], out)) {
             return ur_fail(err, URPE_ERR_ARGUMENT,
@@ -107,9 +111,10 @@ urpe_status ur_settings_resolve(const urpe_settings *settings, ur_input_id kind,
 }
 
 urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
-                           const ur_model *model, ur_reader *out, urpe_error *err) {
+                           const ur_model *model, const char *path, ur_reader *out,
+                           urpe_error *err) {
     ur_config config;
-    UR_TRY(apply(settings, "graph", &config, err));
+    UR_TRY(apply(settings, path && ur_is_one_graph(path) ? sparse_preset : "graph", &config, err));
     const ur_config *shape = model ? &model->config : &config;
     *out = (ur_reader){
         .options = config.files,
@@ -117,6 +122,8 @@ urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *setting
         .n_threads = ctx->backend->n_threads,
         .model = model,
         .task = shape->task,
+        .recipe = ur_config_recipe(shape),
+        .seed = (uint64_t)shape->seed,
         .n_positions = shape->position == UR_LEARNED ? (size_t)shape->length : 0,
     };
     return URPE_OK;

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "api/handles.h"
@@ -14,16 +15,32 @@ typedef struct training {
 
 static urpe_status prepare(training *t, const urpe_settings *settings, urpe_error *err) {
     ur_config config;
-    UR_TRY(ur_settings_resolve(settings, t->data->schema.kind, &config, err));
+    UR_TRY(ur_settings_resolve(settings, t->data, &config, err));
     UR_TRY(ur_split_create(t->data, (uint64_t)config.seed, &t->split, err));
     return ur_prepare(t->data, &t->split, &config, &t->ctx->listener, &t->model, err);
 }
 
+/* In one graph, the examples are its labelled nodes. */
+static json_int_t part_size(const training *t, ur_part part) {
+    ur_examples examples = t->split.parts[part];
+    if (!t->data->one_graph || examples.count == 0) {
+        return (json_int_t)examples.count;
+    }
+    size_t n_targets = t->data->targets.count;
+    json_int_t count = 0;
+    for (size_t i = 0; i < examples.items[0]->n_tokens; i++) {
+        bool labelled = false;
+        for (size_t target = 0; target < n_targets; target++) {
+            labelled |= !isnan(examples.items[0]->labels[i * n_targets + target]);
+        }
+        count += labelled;
+    }
+    return count;
+}
+
 static json_t *describe_data(const training *t) {
-    const ur_examples *parts = t->split.parts;
-    return json_pack("{s:{s:I, s:I, s:I}, s:I}", "examples", "train",
-                     (json_int_t)parts[UR_TRAIN].count, "valid", (json_int_t)parts[UR_VALID].count,
-                     "test", (json_int_t)parts[UR_TEST].count, "skipped",
+    return json_pack("{s:{s:I, s:I, s:I}, s:I}", "examples", "train", part_size(t, UR_TRAIN),
+                     "valid", part_size(t, UR_VALID), "test", part_size(t, UR_TEST), "skipped",
                      (json_int_t)t->data->n_skipped);
 }
 

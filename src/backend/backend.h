@@ -53,7 +53,29 @@ typedef struct ur_layer_norm_args {
     float *d_gain, *d_bias; /* added */
 } ur_layer_norm_args;
 
-/* y[r] = the sum over f of table[index[r, f]]. */
+#define UR_NORM_MOMENTUM 0.1F
+
+/* Batch, instance and graph normalisation: y = gain * z / sqrt(mean(z^2) + epsilon) + bias with
+ * z = x - alpha * mean(x). The means run over each column of each group of rows. */
+typedef struct ur_column_norm_args {
+    size_t n_groups, rows, cols;
+    const int64_t *offsets; /* [n_groups + 1]; not read if there is one group */
+    const float *x, *gain, *bias;
+    const float *alpha; /* optional; else 1 */
+    float *y;
+    float
+        *statistics; /* [n_groups, 2, cols]: mean and inverse_std, written by the forward kernel */
+    /* Optional, for one group: [2, cols] means and variances. If `frozen` they are used in place of
+     * the rows' own, and there is no backward pass; else they move towards those. */
+    float *running;
+    bool frozen;
+    const float *d_y;
+    float *d_x; /* added if add_d_x, else set; may be d_y */
+    bool add_d_x;
+    float *d_gain, *d_bias, *d_alpha; /* added */
+} ur_column_norm_args;
+
+/* y[r] = the sum over f of table[index[r, f]]. A negative index adds nothing. */
 typedef struct ur_embed_args {
     size_t rows, n_fields, table_rows, cols;
     const int32_t *index; /* [rows, n_fields] */
@@ -63,11 +85,14 @@ typedef struct ur_embed_args {
     float *d_table; /* added */
 } ur_embed_args;
 
-/* y[e] = scale * the sum, or the mean, of x's rows offsets[e] to offsets[e + 1] - 1. */
+typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN, UR_POOL_MAX } ur_pooling;
+
+/* y[e] = scale * the sum, mean or maximum of x's rows offsets[e] to offsets[e + 1] - 1, or 0 if
+ * there are none. The first of equal maxima gets the gradient. */
 typedef struct ur_pool_args {
     size_t n_examples, cols;
     const int64_t *offsets;
-    bool mean;
+    ur_pooling kind;
     float scale;
     const float *x;
     float *y;
@@ -89,7 +114,8 @@ typedef struct ur_loss_args {
     const float *x, *labels;
     float *losses; /* [rows]: each row's sum */
     float scale;
-    float *d_x; /* set to the gradient of scale * the sum of losses */
+    float *d_x;           /* set to the gradient of scale * the sum of losses */
+    const float *weights; /* optional [rows]: a factor on each row's loss */
 } ur_loss_args;
 
 /* URPE attention within each example, with B and C given for every pair of its tokens:
@@ -108,6 +134,31 @@ typedef struct ur_pair_attention_args {
     float *d_qkv;           /* set */
     float *d_bias, *d_gate; /* added */
 } ur_pair_attention_args;
+
+#define UR_SCORE_LIMIT 5.0F
+#define UR_SPARSE_EPSILON 1e-6F
+
+/* Attention over neighbours (Dwivedi and Bresson 2021). Per head, for an edge from j to i:
+ *   w = scale * q_i * k_j * edge, channel by channel;  a = exp(clamp(sum of w, +-UR_SCORE_LIMIT))
+ *   y_i = the sum over i's edges of gate * a * v_j, divided by (the sum of a + UR_SPARSE_EPSILON)
+ * A row of channels is [head_dim, n_heads], so that the heads lie side by side in a vector. */
+typedef struct ur_sparse_attention_args {
+    size_t n_nodes, n_edges, most_edges, n_heads, head_dim; /* most_edges: into one node */
+    const int64_t *offsets;  /* the edges into node i are offsets[i] to offsets[i + 1] - 1 */
+    const int32_t *sources;  /* [n_edges] */
+    const int32_t *reverses; /* [n_edges]: the edge that runs the other way */
+    float scale;
+    const float *qkv;  /* [n_nodes, 3, channels] */
+    const float *edge; /* optional [n_edges, channels] */
+    const float *gate; /* optional [n_edges, n_heads] */
+    float *y;          /* [n_nodes, channels] */
+    float *w;          /* optional, given `edge`: [n_edges, channels] */
+    float *inverse;    /* [n_nodes, n_heads]: of the denominator */
+    const float *d_y;
+    const float *d_w;               /* optional */
+    float *d_qkv, *d_edge, *d_gate; /* set */
+    float *work;                    /* [n_edges, 2, n_heads], for the backward kernel */
+} ur_sparse_attention_args;
 
 /* AdamW (Loshchilov and Hutter 2019) on the gradient grad_scale * grad. */
 typedef struct ur_adamw_args {
@@ -178,6 +229,12 @@ typedef struct ur_kernels {
     void (*attention_backward)(ur_backend *be, const ur_attention_args *args);
     void (*adamw)(ur_backend *be, const ur_adamw_args *args);
     void (*muon)(ur_backend *be, const ur_muon_args *args);
+
+    /* A device may lack these four. It then can't run the Graph Transformer. */
+    void (*column_norm_forward)(ur_backend *be, const ur_column_norm_args *args);
+    void (*column_norm_backward)(ur_backend *be, const ur_column_norm_args *args);
+    void (*sparse_attention_forward)(ur_backend *be, const ur_sparse_attention_args *args);
+    void (*sparse_attention_backward)(ur_backend *be, const ur_sparse_attention_args *args);
 } ur_kernels;
 
 /* One stream of work on a device. Not for use by two threads at once. */

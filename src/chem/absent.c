@@ -13,6 +13,15 @@ urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecul
                    "this build of urpe lacks RDKit, so reads no molecules");
 }
 
+urpe_status ur_molecule_graph(const char *text, ur_notation notation, ur_atom_features features,
+                              ur_raw_graph *out, int32_t **memory, urpe_error *err) {
+    (void)features;
+    *out = (ur_raw_graph){0};
+    *memory = NULL;
+    ur_molecule molecule;
+    return ur_molecule_parse(text, notation, &molecule, err);
+}
+
 void ur_molecule_free(ur_molecule *molecule) {
     (void)molecule;
 }

@@ -6,16 +6,32 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "spectral/laplacian.h"
 
 enum { ELEMENT, DEGREE, CHARGE, HYDROGENS, AROMATIC, HYBRIDISATION, CHIRALITY, N_FIELDS };
 enum { SURFACE = UR_STRUCTURE_REALS, PARTIAL_CHARGE, MASS, OUTER_ELECTRONS, N_REALS };
 enum { N_ELEMENTS = 119, NEUTRAL = 3 };
 
-const ur_schema ur_molecule_schema = {
-    .tokens = {N_FIELDS, {N_ELEMENTS, 8, 2 * NEUTRAL + 1, 5, 2, 6, 3}},
-    .pairs = {2, {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
+static const ur_schema full_schema = {
+    .tokens = {N_FIELDS, .sizes = {N_ELEMENTS, 8, 2 * NEUTRAL + 1, 5, 2, 6, 3}},
+    .pairs = {2, .sizes = {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
     .n_reals = N_REALS,
 };
+
+ur_schema ur_molecule_schema(ur_recipe recipe) {
+    static const ur_schema types = {.tokens = {1, .coded = true}, .edges = {1, .sizes = {4}}};
+    static const ur_schema ogb = {
+        .tokens = {UR_OGB_ATOM_FIELDS, .sizes = {N_ELEMENTS, 5, 12, 12, 10, 6, 6, 2, 2}},
+        .edges = {UR_OGB_BOND_FIELDS, .sizes = {5, 6, 2}},
+    };
+    if (!recipe.plain) {
+        return full_schema;
+    }
+    ur_schema schema = recipe.features == UR_OGB_FEATURES ? ogb : types;
+    schema.has_edges = true;
+    schema.recipe = recipe;
+    return schema;
+}
 
 static void describe_atom(const ur_atom *atom, int32_t *categories, float *reals) {
     const int values[N_FIELDS] = {
@@ -25,7 +41,7 @@ static void describe_atom(const ur_atom *atom, int32_t *categories, float *reals
         [CHIRALITY] = atom->chirality,
     };
     for (size_t f = 0; f < N_FIELDS; f++) {
-        categories[f] = UR_CLAMP(values[f], 0, ur_molecule_schema.tokens.sizes[f] - 1);
+        categories[f] = UR_CLAMP(values[f], 0, full_schema.tokens.sizes[f] - 1);
     }
     reals[SURFACE] = atom->polar_surface;
     reals[PARTIAL_CHARGE] = UR_CLAMP(atom->partial_charge, -1, 1);
@@ -33,13 +49,29 @@ static void describe_atom(const ur_atom *atom, int32_t *categories, float *reals
     reals[OUTER_ELECTRONS] = (float)atom->outer_electrons;
 }
 
-urpe_status ur_featurise(const char *text, ur_notation notation, size_t n_labels, ur_example **out,
-                         urpe_error *err) {
-    const ur_schema *schema = &ur_molecule_schema;
+static urpe_status featurise_plainly(const ur_schema *schema, const char *text,
+                                     ur_notation notation, size_t n_labels, ur_example **out,
+                                     urpe_error *err) {
+    ur_raw_graph graph;
+    int32_t *memory = NULL;
+    urpe_status status =
+        ur_molecule_graph(text, notation, schema->recipe.features, &graph, &memory, err);
+    if (status == URPE_OK) {
+        status = ur_encode_graph(schema, &graph, n_labels, 1, out, err);
+    }
+    free(memory);
+    return status;
+}
+
+urpe_status ur_featurise(const ur_schema *schema, const char *text, ur_notation notation,
+                         size_t n_labels, ur_example **out, urpe_error *err) {
     *out = NULL;
+    if (schema->recipe.plain) {
+        return featurise_plainly(schema, text, notation, n_labels, out, err);
+    }
     ur_molecule molecule;
     UR_TRY(ur_molecule_parse(text, notation, &molecule, err));
-    ur_example *example = ur_example_create(schema, molecule.n_atoms, n_labels);
+    ur_example *example = ur_example_create(schema, molecule.n_atoms, 0, n_labels);
     if (example && ur_graph_structure(example, schema->n_reals, molecule.bonds, molecule.n_bonds)) {
         for (size_t i = 0; i < molecule.n_atoms; i++) {
             describe_atom(&molecule.atoms[i], example->categories + i * N_FIELDS,
@@ -54,15 +86,19 @@ urpe_status ur_featurise(const char *text, ur_notation notation, size_t n_labels
     return *out ? URPE_OK : ur_fail_memory(err);
 }
 
-void ur_note_new_elements(const ur_example *example, const ur_input_statistics *seen, char *note,
-                          size_t note_size) {
+void ur_note_new_elements(const ur_schema *schema, const ur_example *example,
+                          const ur_input_statistics *seen, char *note, size_t note_size) {
     bool named[N_ELEMENTS] = {false};
     note[0] = '\0';
-    for (size_t i = 0; i < example->n_tokens; i++) {
-        int32_t element = example->categories[i * N_FIELDS + ELEMENT];
+    if (ur_has_new_category(seen, schema, example)) {
+        ur_append(note, note_size, "a type of atom is not in the training data");
+    }
+    for (size_t i = 0; !schema->tokens.coded && i < example->n_tokens; i++) {
+        int32_t element = example->categories[i * schema->tokens.count + ELEMENT];
         if (seen->counts[element] == 0 && !named[element]) {
             char symbol[4];
-            ur_element_symbol(element, symbol);
+            bool from_hydrogen = schema->recipe.features == UR_OGB_FEATURES;
+            ur_element_symbol((element + from_hydrogen) % N_ELEMENTS, symbol);
             ur_append(note, note_size, "%s %s",
                       note[0] ? "," : "not in the training data:", symbol);
             named[element] = true;

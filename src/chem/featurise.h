@@ -1,4 +1,4 @@
-/* Molecules as examples for the default graph model. */
+/* Molecules as examples for the models of graphs. */
 #ifndef UR_CHEM_FEATURISE_H
 #define UR_CHEM_FEATURISE_H
 
@@ -8,14 +8,14 @@
 /* Stored in model files. Any change to the features needs a new version beside this one. */
 enum { UR_FEATURISER_VERSION = 1 };
 
-extern const ur_schema ur_molecule_schema;
+ur_schema ur_molecule_schema(ur_recipe recipe);
 
 /* URPE_ERR_FORMAT, with the reason, if the text is no usable molecule. */
-urpe_status ur_featurise(const char *text, ur_notation notation, size_t n_labels, ur_example **out,
-                         urpe_error *err);
+urpe_status ur_featurise(const ur_schema *schema, const char *text, ur_notation notation,
+                         size_t n_labels, ur_example **out, urpe_error *err);
 
-/* Names the example's elements that training never met, or leaves the note empty. */
-void ur_note_new_elements(const ur_example *example, const ur_input_statistics *seen, char *note,
-                          size_t note_size);
+/* Names what the example has and training never met, or leaves the note empty. */
+void ur_note_new_elements(const ur_schema *schema, const ur_example *example,
+                          const ur_input_statistics *seen, char *note, size_t note_size);
 
 #endif

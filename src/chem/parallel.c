@@ -25,16 +25,16 @@ static size_t affordable(const ur_candidate *candidates, size_t count) {
     return taken;
 }
 
-urpe_status ur_featurise_all(ur_candidate *candidates, size_t *count, size_t n_labels,
-                             int n_threads, urpe_error *err) {
+urpe_status ur_featurise_all(const ur_schema *schema, ur_candidate *candidates, size_t *count,
+                             size_t n_labels, int n_threads, urpe_error *err) {
     urpe_status status = URPE_OK;
     size_t n = *count = affordable(candidates, *count);
 #pragma omp parallel for num_threads(n_threads) schedule(dynamic) if (n > 1)
     for (size_t i = 0; i < n; i++) {
         ur_candidate *c = &candidates[i];
         urpe_error failure;
-        if (!c->text || ur_featurise(c->text, c->is_mol_block ? UR_MOL_BLOCK : UR_SMILES, n_labels,
-                                     &c->example, &failure) == URPE_OK) {
+        if (!c->text || ur_featurise(schema, c->text, c->is_mol_block ? UR_MOL_BLOCK : UR_SMILES,
+                                     n_labels, &c->example, &failure) == URPE_OK) {
             continue;
         }
         ur_append(c->note, sizeof c->note, "%s", failure.message);

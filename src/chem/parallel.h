@@ -9,7 +9,7 @@ void ur_candidates_from_smiles(ur_candidate *candidates, const char *const *smil
 
 /* Featurises on all threads. An unusable molecule is no failure: its note says what is wrong.
  * Among large molecules it stops early, and lowers *count. */
-urpe_status ur_featurise_all(ur_candidate *candidates, size_t *count, size_t n_labels,
-                             int n_threads, urpe_error *err);
+urpe_status ur_featurise_all(const ur_schema *schema, ur_candidate *candidates, size_t *count,
+                             size_t n_labels, int n_threads, urpe_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -14,6 +15,7 @@
 #include <GraphMol/PartialCharges/GasteigerCharges.h>
 #include <GraphMol/RDKitBase.h>
 #include <GraphMol/SmilesParse/SmilesParse.h>
+#include <GraphMol/SmilesParse/SmilesWrite.h>
 #include <GraphMol/new_canon.h>
 #include <RDGeneral/versions.h>
 
@@ -193,29 +195,123 @@ void convert(const RDKit::RWMol &mol, ur_molecule &out) {
     });
 }
 
+/* Element, charge and hydrogens in decimal digits. A neutral atom's hydrogens don't count, but for
+ * the one of a carbon with a stereo mark. */
+int32_t atom_type(const RDKit::Atom &atom) {
+    const int hydrogens = static_cast<int>(std::min(atom.getTotalNumHs(), 9U));
+    const bool marked = atom.getAtomicNum() == 6 && hydrogens == 1 &&
+                        atom.getChiralTag() != RDKit::Atom::CHI_UNSPECIFIED;
+    const int charge = std::clamp(atom.getFormalCharge(), -49, 49);
+    return 1000 * atom.getAtomicNum() + 10 * ((charge + 100) % 100) +
+           (charge != 0 || marked ? hydrogens : 0);
+}
+
+/* OGB lists the usual values of a feature, and gives all others the place after those. */
+int32_t listed(long value, long count) {
+    return static_cast<int32_t>(value >= 0 && value < count ? value : count);
+}
+
+template <class Value> int32_t listed(Value value, std::initializer_list<Value> usual) {
+    return static_cast<int32_t>(std::find(usual.begin(), usual.end(), value) - usual.begin());
+}
+
+std::vector<int32_t> ogb_features(const RDKit::Atom &atom) {
+    using A = RDKit::Atom;
+    return {listed(atom.getAtomicNum() - 1, 118),
+            listed(atom.getChiralTag(), 4),
+            listed(atom.getTotalDegree(), 11),
+            listed(atom.getFormalCharge() + 5, 11),
+            listed(atom.getTotalNumHs(), 9),
+            listed(atom.getNumRadicalElectrons(), 5),
+            listed(atom.getHybridization(), {A::SP, A::SP2, A::SP3, A::SP3D, A::SP3D2}),
+            atom.getIsAromatic(),
+            atom.getOwningMol().getRingInfo()->numAtomRings(atom.getIdx()) > 0};
+}
+
+std::vector<int32_t> bond_features(const RDKit::Bond &bond, bool ogb) {
+    using B = RDKit::Bond;
+    if (!ogb) {
+        return {(listed(bond.getBondType(), {B::SINGLE, B::DOUBLE, B::TRIPLE}) + 1) % 4};
+    }
+    return {listed(bond.getBondType(), {B::SINGLE, B::DOUBLE, B::TRIPLE, B::AROMATIC}),
+            listed(bond.getStereo(),
+                   {B::STEREONONE, B::STEREOZ, B::STEREOE, B::STEREOCIS, B::STEREOTRANS}),
+            bond.getIsConjugated()};
+}
+
+void convert(RDKit::RWMol &mol, bool ogb, ur_raw_graph &out, int32_t *&memory) {
+    if (!ogb) {
+        RDKit::MolOps::Kekulize(mol);
+    }
+    out.counts[UR_NODES] = mol.getNumAtoms();
+    out.counts[UR_EDGES] = mol.getNumBonds();
+    out.features[UR_NODES].n_fields = ogb ? UR_OGB_ATOM_FIELDS : 1;
+    out.features[UR_EDGES].n_fields = ogb ? UR_OGB_BOND_FIELDS : 1;
+    const size_t most_fields = UR_OGB_ATOM_FIELDS;
+    int32_t *next = memory = static_cast<int32_t *>(
+        std::calloc(most_fields * (mol.getNumAtoms() + mol.getNumBonds() + 1), sizeof(int32_t)));
+    if (!memory) {
+        throw std::bad_alloc();
+    }
+    const auto append = [&next](const std::vector<int32_t> &values) {
+        next = std::copy(values.begin(), values.end(), next);
+    };
+    out.categories[UR_NODES] = next;
+    for (const auto *atom : mol.atoms()) {
+        append(ogb ? ogb_features(*atom) : std::vector<int32_t>{atom_type(*atom)});
+    }
+    out.categories[UR_EDGES] = next;
+    for (const auto *bond : mol.bonds()) {
+        append(bond_features(*bond, ogb));
+    }
+    out.ends = next;
+    for (const auto *bond : mol.bonds()) {
+        *next++ = static_cast<int32_t>(bond->getBeginAtomIdx());
+        *next++ = static_cast<int32_t>(bond->getEndAtomIdx());
+    }
+}
+
+/* Reads the molecule and hands it to `use`. */
+template <class Use>
+urpe_status with_molecule(const char *text, ur_notation notation, urpe_error *err, Use use) {
+    const urpe_status status = URPE_ERR_FORMAT;
+    try {
+        const ur_span trimmed = ur_trim(text);
+        use(*read(notation == UR_SMILES ? std::string(trimmed.start, trimmed.length) : text,
+                  notation));
+        return URPE_OK;
+    } catch (const std::bad_alloc &) {
+        return ur_fail_memory(err);
+    } catch (const RDKit::KekulizeException &) {
+        return ur_fail(err, status, "impossible aromatic ring (is an [nH] missing?)");
+    } catch (const std::exception &failure) {
+        return ur_fail(err, status, "%.200s", failure.what());
+    } catch (...) {
+        return ur_fail(err, status, "RDKit could not read the molecule");
+    }
+}
+
 } // namespace
 
 urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecule *out,
                               urpe_error *err) {
     *out = {};
-    urpe_status status = URPE_ERR_FORMAT;
-    try {
-        const ur_span trimmed = ur_trim(text);
-        convert(*read(notation == UR_SMILES ? std::string(trimmed.start, trimmed.length) : text,
-                      notation),
-                *out);
-        return URPE_OK;
-    } catch (const std::bad_alloc &) {
-        status = ur_fail_memory(err);
-    } catch (const RDKit::KekulizeException &) {
-        ur_error_set(err, status, "impossible aromatic ring (is an [nH] missing?)");
-    } catch (const std::exception &failure) {
-        ur_error_set(err, status, "%.200s", failure.what());
-    } catch (...) {
-        ur_error_set(err, status, "RDKit could not read the molecule");
+    const urpe_status status =
+        with_molecule(text, notation, err, [&](const RDKit::RWMol &mol) { convert(mol, *out); });
+    if (status != URPE_OK) {
+        ur_molecule_free(out);
     }
-    ur_molecule_free(out);
     return status;
+}
+
+urpe_status ur_molecule_graph(const char *text, ur_notation notation, ur_atom_features features,
+                              ur_raw_graph *out, int32_t **memory, urpe_error *err) {
+    *out = {};
+    *memory = nullptr;
+    return with_molecule(text, notation, err, [&](const RDKit::RWMol &mol) {
+        convert(*read(RDKit::MolToSmiles(mol), UR_SMILES), features == UR_OGB_FEATURES, *out,
+                *memory);
+    });
 }
 
 void ur_molecule_free(ur_molecule *molecule) {

@@ -4,7 +4,7 @@
 #define UR_CHEM_SHIM_H
 
 #include "data/graph.h"
-#include "urpe/status.h"
+#include "data/raw_graph.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,6 +46,15 @@ typedef struct ur_molecule {
 urpe_status ur_molecule_parse(const char *text, ur_notation notation, ur_molecule *out,
                               urpe_error *err);
 void ur_molecule_free(ur_molecule *molecule);
+
+/* A molecule as the papers' models read it. ZINC's benchmark has a type per atom and per bond of a
+ * Kekule form; OGB has nine fields and three. */
+enum { UR_OGB_ATOM_FIELDS = 9, UR_OGB_BOND_FIELDS = 3 };
+
+/* It is that of the canonical SMILES, since Kekule forms and OGB's chirality tags depend on the
+ * spelling. Release *memory, which holds the graph's arrays, with free(). */
+urpe_status ur_molecule_graph(const char *text, ur_notation notation, ur_atom_features features,
+                              ur_raw_graph *out, int32_t **memory, urpe_error *err);
 
 /* Writes an element's symbol. */
 void ur_element_symbol(int element, char symbol[4]);

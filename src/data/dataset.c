@@ -36,6 +36,7 @@ void ur_dataset_clear(ur_dataset *data) {
         free(data->parts[part].items);
     }
     ur_names_free(&data->vocabulary);
+    ur_feature_columns_free(&data->columns);
     ur_targets_free(&data->targets);
     free(data->input_name);
     *data = (ur_dataset){0};

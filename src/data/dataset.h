@@ -2,6 +2,7 @@
 #ifndef UR_DATA_DATASET_H
 #define UR_DATA_DATASET_H
 
+#include "data/feature_columns.h"
 #include "data/targets.h"
 
 /* Examples that belong to someone else. */
@@ -16,13 +17,15 @@ typedef enum ur_part { UR_TRAIN, UR_VALID, UR_TEST, UR_PARTS } ur_part;
 
 typedef struct ur_dataset {
     ur_schema schema;
-    ur_names vocabulary; /* of sequences of words */
+    ur_names vocabulary;        /* of sequences of words */
+    ur_feature_columns columns; /* of a graph in tables */
     ur_targets targets;
     struct ur_example_list {
         ur_example **items;
         size_t count, capacity;
     } parts[UR_PARTS];
     bool has_split; /* the parts came with the data; if not, all examples start in UR_TRAIN */
+    bool one_graph; /* each part holds it, with the labels of that part's nodes */
     size_t n_skipped;
     char *input_name; /* the column that the examples came from, if it had a name */
 } ur_dataset;

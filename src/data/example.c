@@ -5,38 +5,57 @@
 #include "base/random.h"
 #include "base/sizes.h"
 
-const char *const ur_input_names[] = {"molecules", "sequences", NULL};
+const char *const ur_input_names[] = {"molecules", "sequences", "graphs", NULL};
 
 ur_schema ur_sequence_schema(size_t vocabulary) {
-    return (ur_schema){.kind = UR_SEQUENCES, .tokens = {1, {(int32_t)vocabulary}}};
+    return (ur_schema){.kind = UR_SEQUENCES, .tokens = {1, .sizes = {(int32_t)vocabulary}}};
 }
 
 static size_t pair_bytes(const ur_schema *schema, size_t n_tokens) {
     return ur_size_product(ur_size_product(n_tokens, n_tokens), schema->pairs.count);
 }
 
-static size_t feature_bytes(const ur_schema *schema, size_t n_tokens) {
-    size_t per_token = schema->tokens.count * sizeof(int32_t) + schema->n_reals * sizeof(float);
-    return ur_size_product(n_tokens, per_token) + pair_bytes(schema, n_tokens);
+ur_example *ur_example_create(const ur_schema *schema, size_t n_tokens, size_t n_edges,
+                              size_t n_labels) {
+    size_t per_token =
+        schema->tokens.count + schema->n_reals + schema->recipe.n_eigenvectors + schema->has_edges;
+    size_t per_edge = 1 + schema->edges.count + schema->n_edge_reals;
+    size_t n_words = ur_size_product(n_tokens, per_token) + ur_size_product(n_edges, per_edge) + 1;
+    ur_example *e =
+        calloc(1, sizeof *e + ur_size_product(n_labels, sizeof(double)) +
+                      ur_size_product(n_words, sizeof(float)) + pair_bytes(schema, n_tokens));
+    if (e) {
+        *e = (ur_example){.n_tokens = n_tokens, .n_edges = n_edges, .labels = (double *)(e + 1)};
+        e->categories = (int32_t *)(e->labels + n_labels);
+        e->first_edge = e->categories + n_tokens * schema->tokens.count;
+        e->sources = e->first_edge + (schema->has_edges ? n_tokens + 1 : 0);
+        e->edge_categories = e->sources + n_edges;
+        e->reals = (float *)(e->edge_categories + n_edges * schema->edges.count);
+        e->edge_reals = e->reals + n_tokens * schema->n_reals;
+        e->eigenvectors = e->edge_reals + n_edges * schema->n_edge_reals;
+        e->pairs = (uint8_t *)(e->eigenvectors + n_tokens * schema->recipe.n_eigenvectors);
+    }
+    return e;
 }
 
-ur_example *ur_example_create(const ur_schema *schema, size_t n_tokens, size_t n_labels) {
-    ur_example *example = calloc(1, sizeof *example + ur_size_product(n_labels, sizeof(double)) +
-                                        feature_bytes(schema, n_tokens));
-    if (example) {
-        example->n_tokens = n_tokens;
-        example->labels = (double *)(example + 1);
-        example->categories = (int32_t *)(example->labels + n_labels);
-        example->reals = (float *)(example->categories + n_tokens * schema->tokens.count);
-        example->pairs = (uint8_t *)(example->reals + n_tokens * schema->n_reals);
+ur_example *ur_example_view(const ur_example *whole, size_t n_labels) {
+    ur_example *view = calloc(1, sizeof *view + ur_size_product(n_labels, sizeof(double)));
+    if (view) {
+        *view = *whole;
+        view->labels = (double *)(view + 1);
     }
-    return example;
+    return view;
 }
 
 uint64_t ur_example_hash(const ur_schema *schema, const ur_example *example) {
     size_t n = example->n_tokens;
     uint64_t hash = ur_hash_bytes(0, example->pairs, pair_bytes(schema, n));
-    return ur_hash_bytes(hash, example->categories, n * schema->tokens.count * sizeof(int32_t));
+    /* The arrays from the categories on lie in one piece. A molecule's reals follow from the rest.
+     */
+    const void *end =
+        schema->has_edges ? (const void *)example->eigenvectors : (const void *)example->first_edge;
+    return ur_hash_bytes(hash, example->categories,
+                         (size_t)((const char *)end - (const char *)example->categories));
 }
 
 size_t ur_field_start(const ur_fields *fields, size_t field) {

@@ -12,19 +12,34 @@ enum { UR_MAX_FIELDS = 16 };
 typedef struct ur_fields {
     size_t count;
     int32_t sizes[UR_MAX_FIELDS];
+    /* The values are any integers, not rows. A model has a row for each that it met in training,
+     * and only its schema has the sizes. */
+    bool coded;
 } ur_fields;
 
-typedef enum ur_input_id { UR_MOLECULES, UR_SEQUENCES, UR_INPUT_KINDS } ur_input_id;
+typedef enum ur_input_id { UR_MOLECULES, UR_SEQUENCES, UR_GRAPHS, UR_INPUT_KINDS } ur_input_id;
 
 extern const char *const ur_input_names[]; /* NULL-terminated */
 
 enum { UR_MAX_TOKENS = 65536 };
 
+typedef enum ur_atom_features { UR_FULL_FEATURES, UR_ATOM_TYPES, UR_OGB_FEATURES } ur_atom_features;
+
+/* What a model wants made of a molecule or a graph. All zeros is the default model's. */
+typedef struct ur_recipe {
+    ur_atom_features features;
+    bool plain;  /* without the features of data/graph.h */
+    bool sparse; /* without the limit on size that attention over all pairs has */
+    size_t n_eigenvectors;
+} ur_recipe;
+
 /* The features that all examples of a data set have. */
 typedef struct ur_schema {
     ur_input_id kind;
-    ur_fields tokens, pairs;
-    size_t n_reals;
+    ur_fields tokens, pairs, edges;
+    size_t n_reals, n_edge_reals;
+    bool has_edges;
+    ur_recipe recipe;
 } ur_schema;
 
 ur_schema ur_sequence_schema(size_t vocabulary);
@@ -36,10 +51,21 @@ typedef struct ur_example {
     uint8_t *pairs;      /* [n_tokens, n_tokens, pairs.count] */
     double *labels;      /* in the file's units; NaN where missing */
     uint64_t identity;   /* the same for copies of one input */
+    /* If the schema has edges: each in both directions, ordered by target and then by source. */
+    size_t n_edges;
+    int32_t *first_edge;      /* [n_tokens + 1]: where the edges into each node start */
+    int32_t *sources;         /* [n_edges] */
+    int32_t *edge_categories; /* [n_edges, edges.count] */
+    float *edge_reals;        /* [n_edges, n_edge_reals] */
+    float *eigenvectors;      /* [n_tokens, recipe.n_eigenvectors] */
 } ur_example;
 
 /* One zeroed allocation, to be released with free(); NULL if memory runs out. */
-ur_example *ur_example_create(const ur_schema *schema, size_t n_tokens, size_t n_labels);
+ur_example *ur_example_create(const ur_schema *schema, size_t n_tokens, size_t n_edges,
+                              size_t n_labels);
+
+/* Likewise, with labels of its own and the features of `whole`, which must outlive its use. */
+ur_example *ur_example_view(const ur_example *whole, size_t n_labels);
 
 /* A hash of the features. */
 uint64_t ur_example_hash(const ur_schema *schema, const ur_example *example);

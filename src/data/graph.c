@@ -207,8 +207,10 @@ bool ur_graph_structure(ur_example *example, size_t n_reals, const ur_edge *edge
             .next_walk = floats + n,
         };
         link_edges(&g);
-        measure_rings(&g);
-        mark_rings(&g, example->pairs);
+        if (n_edges <= UR_RING_DENSITY * n) {
+            measure_rings(&g);
+            mark_rings(&g, example->pairs);
+        }
         for (size_t i = 0; i < n; i++) {
             describe_node(&g, (int32_t)i, example->pairs + i * n * PAIR_FIELDS,
                           example->reals + i * n_reals);

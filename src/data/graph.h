@@ -15,6 +15,7 @@ enum {
     UR_RING_SIZES = 7,
     UR_RING_CLASSES = UR_RING_SIZES + 1,
     UR_LARGEST_RING = 64, /* a longer cycle counts as a chain */
+    UR_RING_DENSITY = 4,  /* with more edges per node, rings are everywhere and are not sought */
     /* A node's first real features: the chance that a random walk is back after 2, 3, ... steps;
      * its ring edges by the size of their smallest ring; its edges by type. */
     UR_WALK_STEPS = 16,

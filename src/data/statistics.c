@@ -1,46 +1,174 @@
 #include "data/statistics.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-size_t ur_input_statistics_size(const ur_schema *schema) {
-    return ur_field_start(&schema->tokens, schema->tokens.count) + 2 * schema->n_reals;
+#include "base/error.h"
+#include "base/sizes.h"
+
+ur_features ur_features_of(const ur_schema *schema, const ur_example *example, ur_element element) {
+    static const ur_example none;
+    const ur_example *e = example ? example : &none;
+    if (element == UR_NODES) {
+        return (ur_features){e->n_tokens, schema->n_reals, &schema->tokens, e->categories,
+                             e->reals};
+    }
+    return (ur_features){e->n_edges, schema->n_edge_reals, &schema->edges, e->edge_categories,
+                         e->edge_reals};
 }
 
-static void measure_real(ur_input_statistics *statistics, size_t n_reals, size_t f,
-                         ur_examples examples) {
-    /* A rare feature is not blown up, and one that never varied is ignored: its weights are
-     * untrained. */
-    const double least_spread = 0.05;
+static int ascending(const void *a, const void *b) {
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
+}
+
+int32_t ur_category_place(const ur_fields *fields, const int32_t *codes, size_t field, size_t start,
+                          int32_t value) {
+    if (!fields->coded) {
+        return value;
+    }
+    const int32_t *found =
+        bsearch(&value, codes + start, (size_t)fields->sizes[field], sizeof value, ascending);
+    return found ? (int32_t)(found - (codes + start)) : -1;
+}
+
+bool ur_has_new_category(const ur_input_statistics *statistics, const ur_schema *schema,
+                         const ur_example *example) {
+    for (ur_element el = 0; el < UR_ELEMENTS; el++) {
+        ur_features x = ur_features_of(schema, example, el);
+        for (size_t f = 0; x.fields->coded && f < x.fields->count; f++) {
+            size_t start = ur_field_start(x.fields, f);
+            for (size_t i = 0; i < x.count; i++) {
+                int32_t value = x.categories[i * x.fields->count + f];
+                if (ur_category_place(x.fields, statistics->codes[el], f, start, value) < 0) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+static size_t sort_distinct(int32_t *values, size_t count) {
+    qsort(values, count, sizeof *values, ascending);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || values[i] != values[kept - 1]) {
+            values[kept++] = values[i];
+        }
+    }
+    return kept;
+}
+
+/* Appends a field's distinct values to the codes. One without any gets the value 0. */
+static urpe_status collect_field(int32_t **codes, size_t *capacity, ur_schema *schema,
+                                 ur_element element, size_t f, ur_examples examples,
+                                 urpe_error *err) {
+    ur_fields *fields = element == UR_NODES ? &schema->tokens : &schema->edges;
+    size_t start = ur_field_start(fields, f);
+    size_t count = 0;
+    size_t sorted = 0;
+    for (size_t e = 0; e < examples.count; e++) {
+        ur_features x = ur_features_of(schema, examples.items[e], element);
+        if (!ur_reserve(codes, capacity, start + count + x.count + 1, sizeof **codes)) {
+            return ur_fail_memory(err);
+        }
+        int32_t *values = *codes + start;
+        values[count] = 0;
+        for (size_t i = 0; i < x.count; i++) {
+            int32_t value = x.categories[i * fields->count + f];
+            if (!bsearch(&value, values, sorted, sizeof value, ascending)) {
+                values[count++] = value;
+            }
+        }
+        if (count > 2 * sorted || e + 1 == examples.count) {
+            count = sorted = sort_distinct(values, count);
+        }
+    }
+    if (count > UR_MAX_VOCABULARY) {
+        return ur_fail(err, URPE_ERR_FORMAT, "a feature has %zu categories; the limit is %d", count,
+                       UR_MAX_VOCABULARY);
+    }
+    fields->sizes[f] = (int32_t)UR_MAX(count, 1);
+    return URPE_OK;
+}
+
+urpe_status ur_input_codes_collect(ur_input_statistics *statistics, ur_schema *schema,
+                                   ur_examples examples, urpe_error *err) {
+    for (ur_element el = 0; el < UR_ELEMENTS; el++) {
+        const ur_fields *fields = ur_features_of(schema, NULL, el).fields;
+        size_t capacity = 0;
+        for (size_t f = 0; fields->coded && f < fields->count; f++) {
+            UR_TRY(collect_field(&statistics->codes[el], &capacity, schema, el, f, examples, err));
+        }
+    }
+    return URPE_OK;
+}
+
+bool ur_input_statistics_allocate(ur_input_statistics *statistics, const ur_schema *schema) {
+    size_t n_rows = ur_field_start(&schema->tokens, schema->tokens.count);
+    float *next = statistics->counts =
+        ur_calloc(n_rows + 2 * (schema->n_reals + schema->n_edge_reals), sizeof(float));
+    for (ur_element el = 0; next && el < UR_ELEMENTS; el++) {
+        size_t n_reals = ur_features_of(schema, NULL, el).n_reals;
+        statistics->mean[el] = next + n_rows;
+        statistics->scale[el] = next + n_rows + n_reals;
+        next += 2 * n_reals;
+    }
+    return next != NULL;
+}
+
+void ur_input_statistics_free(ur_input_statistics *statistics) {
+    free(statistics->counts);
+    free(statistics->codes[UR_NODES]);
+    free(statistics->codes[UR_EDGES]);
+}
+
+static void measure_real(ur_input_statistics *statistics, const ur_schema *schema,
+                         ur_element element, size_t f, ur_examples examples) {
     double count = 0;
     double sum = 0;
     double squares = 0;
+    double largest = 0;
     for (size_t e = 0; e < examples.count; e++) {
-        const ur_example *example = examples.items[e];
-        for (size_t t = 0; t < example->n_tokens; t++) {
-            double x = example->reals[t * n_reals + f];
-            count++;
-            sum += x;
-            squares += x * x;
+        ur_features x = ur_features_of(schema, examples.items[e], element);
+        for (size_t i = 0; i < x.count; i++) {
+            double value = x.reals[i * x.n_reals + f];
+            if (!isnan(value)) {
+                count++;
+                sum += value;
+                squares += value * value;
+                largest = fmax(largest, fabs(value));
+            }
         }
     }
     double mean = count > 0 ? sum / count : 0;
     double spread = count > 0 ? sqrt(fmax(squares / count - mean * mean, 0)) : 0;
-    statistics->mean[f] = (float)mean;
-    statistics->scale[f] = spread > 1e-6 ? (float)(1 / fmax(spread, least_spread)) : 0.0F;
+    /* A rare feature is not blown up, and one that never varied is ignored: its weights are
+     * untrained. The features of molecules have known units; the users' own may have any. */
+    double unit = schema->kind == UR_GRAPHS ? largest : 1;
+    statistics->mean[element][f] = (float)mean;
+    statistics->scale[element][f] =
+        spread > 1e-6 * unit ? (float)(1 / fmax(spread, 0.05 * fmin(unit, 1))) : 0.0F;
 }
 
 void ur_input_statistics_measure(ur_input_statistics *statistics, const ur_schema *schema,
                                  ur_examples examples) {
-    for (size_t f = 0; f < schema->tokens.count; f++) {
-        float *counts = statistics->counts + ur_field_start(&schema->tokens, f);
+    const ur_fields *fields = &schema->tokens;
+    for (size_t f = 0; f < fields->count; f++) {
+        size_t start = ur_field_start(fields, f);
         for (size_t e = 0; e < examples.count; e++) {
             const ur_example *example = examples.items[e];
             for (size_t t = 0; t < example->n_tokens; t++) {
-                counts[example->categories[t * schema->tokens.count + f]]++;
+                int32_t place = ur_category_place(fields, statistics->codes[UR_NODES], f, start,
+                                                  example->categories[t * fields->count + f]);
+                statistics->counts[start + (size_t)place]++;
             }
         }
     }
-    for (size_t f = 0; f < schema->n_reals; f++) {
-        measure_real(statistics, schema->n_reals, f, examples);
+    for (ur_element el = 0; el < UR_ELEMENTS; el++) {
+        for (size_t f = 0; f < ur_features_of(schema, NULL, el).n_reals; f++) {
+            measure_real(statistics, schema, el, f, examples);
+        }
     }
 }

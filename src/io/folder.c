@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +11,24 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "io/graph_set.h"
 #include "io/labels.h"
 
 bool ur_is_folder(const char *path) {
     struct stat file;
     return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
+urpe_status ur_make_folders(char *path, urpe_error *err) {
+    urpe_status status = URPE_OK;
+    for (char *slash = path; status == URPE_OK && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+            status = ur_fail(err, URPE_ERR_IO, "can't make %s: %s", path, strerror(errno));
+        }
+        *slash = '/';
+    }
+    return status;
 }
 
 static urpe_status consider(const char *folder, const char *name, char *paths[UR_PARTS],
@@ -46,8 +61,43 @@ urpe_status ur_folder_parts(const char *folder, char *paths[UR_PARTS], urpe_erro
     return status;
 }
 
+char *ur_find_entry(const char *folder, const char *pattern, bool (*accepts)(const char *path),
+                    size_t *n_found) {
+    const char *slash = strrchr(pattern, '/');
+    const char *name = slash ? slash + 1 : pattern;
+    char *inner = ur_format("%s%s%.*s", folder, *folder && strchr(folder, 0)[-1] != '/' ? "/" : "",
+                            (int)(name - pattern), pattern);
+    DIR *directory = inner ? opendir(inner) : NULL;
+    char *found = NULL;
+    *n_found = 0;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        bool fits = fnmatch(name, entry->d_name, FNM_CASEFOLD | FNM_PERIOD) == 0;
+        char *path = fits ? ur_format("%s%s", inner, entry->d_name) : NULL;
+        bool good = path && accepts(path);
+        *n_found += good;
+        if (good && (!found || strcmp(path, found) < 0)) {
+            free(found);
+            found = path;
+        } else {
+            free(path);
+        }
+    }
+    if (directory) {
+        closedir(directory);
+    }
+    free(inner);
+    return found;
+}
+
+char *ur_find_table(const char *folder, const char *stem) {
+    char pattern[64];
+    size_t n_found = 0;
+    snprintf(pattern, sizeof pattern, "%s.*", stem);
+    return ur_find_entry(folder, pattern, ur_is_table_name, &n_found);
+}
+
 urpe_status ur_test_file(const char *path, char **out, urpe_error *err) {
-    if (!ur_is_folder(path)) {
+    if (!ur_is_folder(path) || ur_graph_layout_of(path) != UR_NO_GRAPHS) {
         return (*out = strdup(path)) ? URPE_OK : ur_fail_memory(err);
     }
     char *paths[UR_PARTS];
@@ -69,10 +119,27 @@ static bool is_same_file(const char *input, const char *path) {
     return !failed && stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static bool is_graph_file(const char *folder, const char *file) {
+    static const char *const patterns[][2] = {
+        [UR_TU] = {"/*_*.txt", "/*_*.txt.gz"},
+        [UR_OGB] = {"/raw/*", "/split/*"},
+        [UR_NODE_TABLES] = {"/nodes.*", "/edges.*"},
+    };
+    ur_graph_layout layout = ur_graph_layout_of(folder);
+    char outer[PATH_MAX];
+    char inner[PATH_MAX];
+    if (layout == UR_NO_GRAPHS || !realpath(folder, outer) || !realpath(file, inner) ||
+        strncmp(outer, inner, strlen(outer)) != 0) {
+        return false;
+    }
+    return fnmatch(patterns[layout][0], inner + strlen(outer), FNM_CASEFOLD) == 0 ||
+           fnmatch(patterns[layout][1], inner + strlen(outer), FNM_CASEFOLD) == 0;
+}
+
 bool ur_data_includes(const char *data, const char *file) {
     char *paths[UR_PARTS];
     (void)ur_folder_parts(data, paths, NULL); /* a file has none */
-    bool found = is_same_file(data, file);
+    bool found = is_same_file(data, file) || is_graph_file(data, file);
     for (ur_part part = 0; part < UR_PARTS; part++) {
         found |= paths[part] && is_same_file(paths[part], file);
         free(paths[part]);

@@ -17,8 +17,10 @@ static ur_stored_tensor *list_tensors(const ur_model *model, size_t *count) {
     const ur_stored_tensor statistics[] = {
         {"inputs.counts", 0, ur_field_start(&schema->tokens, schema->tokens.count),
          model->inputs.counts},
-        {"inputs.mean", 0, schema->n_reals, model->inputs.mean},
-        {"inputs.scale", 0, schema->n_reals, model->inputs.scale},
+        {"inputs.mean", 0, schema->n_reals, model->inputs.mean[UR_NODES]},
+        {"inputs.scale", 0, schema->n_reals, model->inputs.scale[UR_NODES]},
+        {"inputs.edge_mean", 0, schema->n_edge_reals, model->inputs.mean[UR_EDGES]},
+        {"inputs.edge_scale", 0, schema->n_edge_reals, model->inputs.scale[UR_EDGES]},
     };
     ur_stored_tensor *tensors =
         ur_calloc(model->params.count + UR_COUNT(statistics), sizeof *tensors);

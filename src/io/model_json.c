@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "chem/featurise.h"
+#include "io/features_json.h"
 
 static json_t *value_to_json(const ur_config *config, const ur_key *key) {
     double value = ur_config_number(config, key);
@@ -38,8 +39,14 @@ static json_t *inputs_to_json(const ur_model *model) {
                          "vocabulary", model->schema.tokens.sizes[0], "words",
                          names_to_json(&model->vocabulary));
     }
-    return json_pack("{s:s, s:s?, s:i}", "kind", kind, "column", model->input_name, "featuriser",
-                     UR_FEATURISER_VERSION);
+    json_t *inputs = json_pack("{s:s, s:s?, s:i}", "kind", kind, "column", model->input_name,
+                               "featuriser", UR_FEATURISER_VERSION);
+    if (model->schema.has_edges &&
+        json_object_update_new(inputs, ur_features_to_json(model)) != 0) {
+        json_decref(inputs);
+        return NULL;
+    }
+    return inputs;
 }
 
 static json_t *target_to_json(const ur_targets *targets, const ur_target *target) {
@@ -122,7 +129,7 @@ static urpe_status read_targets(const json_t *list, ur_targets *targets, urpe_er
                         &n_classes, "words", &words) != 0 ||
             n_classes > UR_MAX_VOCABULARY || n_classes < 0 ||
             (targets->task == UR_MULTICLASS) != (n_classes > 0) ||
-            (t > 0 && (per_token || n_classes))) {
+            (t > 0 && (per_token != targets->per_token || n_classes))) {
             return ur_fail(err, URPE_ERR_FORMAT, "a target's description is incomplete");
         }
         UR_TRY(ur_targets_add(targets, name, err));
@@ -135,19 +142,22 @@ static urpe_status read_targets(const json_t *list, ur_targets *targets, urpe_er
     return targets->count ? URPE_OK : ur_fail(err, URPE_ERR_FORMAT, "it has no targets");
 }
 
-static urpe_status read_schema(const json_t *inputs, ur_schema *schema, urpe_error *err) {
+static urpe_status read_schema(const json_t *inputs, ur_recipe recipe, ur_schema *schema,
+                               urpe_error *err) {
     const char *name = json_string_value(json_object_get(inputs, "kind"));
     int kind = name ? ur_word_index(name, ur_input_names) : -1;
     json_int_t featuriser = json_integer_value(json_object_get(inputs, "featuriser"));
     json_int_t vocabulary = json_integer_value(json_object_get(inputs, "vocabulary"));
     if (kind == UR_MOLECULES && featuriser == UR_FEATURISER_VERSION) {
-        *schema = ur_molecule_schema;
+        *schema = ur_molecule_schema(recipe);
+    } else if (kind == UR_GRAPHS && featuriser == UR_FEATURISER_VERSION) {
+        UR_TRY(ur_graph_schema_from_json(inputs, recipe, schema, err));
     } else if (kind == UR_SEQUENCES && vocabulary > 0 && vocabulary <= UR_MAX_VOCABULARY) {
         *schema = ur_sequence_schema((size_t)vocabulary);
     } else {
         return ur_fail(err, URPE_ERR_FORMAT, "its kind of input is unknown");
     }
-    return URPE_OK;
+    return ur_field_sizes_from_json(inputs, schema, err);
 }
 
 static urpe_status read_texts(const json_t *description, ur_model *model, urpe_error *err) {
@@ -158,6 +168,7 @@ static urpe_status read_texts(const json_t *description, ur_model *model, urpe_e
         (json_is_object(training) && !(model->record = json_dumps(training, JSON_COMPACT)))) {
         return ur_fail_memory(err);
     }
+    UR_TRY(ur_features_from_json(inputs, model, err));
     return read_names(json_object_get(inputs, "words"), (size_t)model->schema.tokens.sizes[0],
                       &model->vocabulary, err);
 }
@@ -167,7 +178,8 @@ urpe_status ur_model_from_json(json_t *description, ur_model **out, urpe_error *
     ur_schema schema;
     *out = NULL;
     UR_TRY(read_settings(json_object_get(description, "settings"), &config, err));
-    UR_TRY(read_schema(json_object_get(description, "inputs"), &schema, err));
+    UR_TRY(read_schema(json_object_get(description, "inputs"), ur_config_recipe(&config), &schema,
+                       err));
     ur_targets targets = {.task = config.task};
     urpe_status status = read_targets(json_object_get(description, "targets"), &targets, err);
     if (status == URPE_OK) {
@@ -182,8 +194,10 @@ urpe_status ur_model_from_json(json_t *description, ur_model **out, urpe_error *
 }
 
 urpe_status ur_check_names(const ur_dataset *data, const char *source, urpe_error *err) {
-    for (size_t t = 0; t <= data->targets.count; t++) {
-        const char *name = t < data->targets.count ? data->targets.items[t].name : data->input_name;
+    size_t n_targets = data->targets.count;
+    for (size_t t = 0; t <= n_targets + data->columns.count; t++) {
+        const char *name = t < n_targets ? data->targets.items[t].name : data->input_name;
+        name = t > n_targets ? data->columns.items[t - n_targets - 1].name : name;
         json_t *text = json_string(name ? name : "");
         if (!text) {
             return ur_fail(err, URPE_ERR_FORMAT,

@@ -5,9 +5,7 @@
 #include "io/source.h"
 
 static urpe_status open_molecules(ur_source *s, urpe_error *err) {
-    if (s->data) {
-        s->data->schema = ur_molecule_schema;
-    }
+    s->schema = ur_molecule_schema(s->reader->recipe);
     return ur_smiles_column(&s->table, &s->rows, s->reader->options.smiles_columns, &s->column,
                             err);
 }
@@ -28,11 +26,12 @@ static urpe_status prepare_labels(ur_source *s, urpe_error *err) {
 
 static urpe_status featurise(ur_source *s, ur_row *const *rows, size_t *count, urpe_error *err) {
     size_t n_labels = s->data ? s->data->targets.count : 0;
-    UR_TRY(ur_featurise_all(s->candidates, count, n_labels, s->reader->n_threads, err));
+    UR_TRY(ur_featurise_all(&s->schema, s->candidates, count, n_labels, s->reader->n_threads, err));
     for (size_t i = 0; i < *count; i++) {
         ur_candidate *c = &s->candidates[i];
         if (c->example && s->reader->model) {
-            ur_note_new_elements(c->example, &s->reader->model->inputs, c->note, sizeof c->note);
+            ur_note_new_elements(&s->reader->model->schema, c->example, &s->reader->model->inputs,
+                                 c->note, sizeof c->note);
         }
         for (size_t t = 0; c->example && t < n_labels; t++) {
             UR_TRY(ur_read_label(&s->table, rows[i], s->target_columns[t], s->point,

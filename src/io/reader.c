@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "io/columns.h"
 #include "io/folder.h"
+#include "io/graphs.h"
 #include "io/labels.h"
 
 static urpe_status settle_targets(ur_source *s, urpe_error *err) {
@@ -91,6 +92,9 @@ static urpe_status take_rows(ur_source *s, ur_part part, urpe_error *err) {
     double start = ur_now();
     size_t skipped_before = s->data->n_skipped;
     UR_TRY(find_columns(s, err));
+    if (ur_rows_are_nodes(s)) {
+        return ur_take_nodes(s, part, err);
+    }
     for (size_t first = 0, count = 0; first < s->rows.count; first += count) {
         UR_TRY(ur_source_featurise(s, first, &count, err));
         for (size_t i = 0; i < count; i++) {
@@ -117,7 +121,7 @@ urpe_status ur_read_labelled(const ur_reader *reader, const char *path, ur_part 
 
 urpe_status ur_read_dataset(const ur_reader *reader, const char *path, ur_dataset *data,
                             urpe_error *err) {
-    if (!ur_is_folder(path)) {
+    if (!ur_is_folder(path) || ur_graph_layout_of(path) != UR_NO_GRAPHS) {
         return ur_read_labelled(reader, path, UR_TRAIN, data, err);
     }
     ur_reader by_file = *reader;
@@ -126,7 +130,10 @@ urpe_status ur_read_dataset(const ur_reader *reader, const char *path, ur_datase
     char *paths[UR_PARTS];
     urpe_status status = ur_folder_parts(path, paths, err);
     if (status == URPE_OK && !paths[UR_TRAIN]) {
-        status = ur_fail(err, URPE_ERR_IO, "%s: the folder has no file such as train.csv", path);
+        status = ur_fail(err, URPE_ERR_IO,
+                         "%s: the folder has no file such as train.csv, nodes.csv, "
+                         "raw/num-node-list.csv or NAME_graph_indicator.txt",
+                         path);
     }
     for (ur_part part = 0; part < UR_PARTS; part++) {
         if (status == URPE_OK && paths[part]) {

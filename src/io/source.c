@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/columns.h"
+#include "io/graph_set.h"
 
 static ur_input_id kind_of(const ur_source *s) {
     if (s->reader->model) {
@@ -15,6 +16,9 @@ static ur_input_id kind_of(const ur_source *s) {
     }
     bool molecules =
         s->reader->options.smiles_columns || ur_column_named(&s->table, "smiles") != UR_NO_COLUMN;
+    if (s->graphs || (!molecules && ur_column_named(&s->table, "edges") != UR_NO_COLUMN)) {
+        return UR_GRAPHS;
+    }
     bool sequences =
         s->table.format == &ur_jsonl_format || ur_column_named(&s->table, "tokens") != UR_NO_COLUMN;
     return sequences && !molecules ? UR_SEQUENCES : UR_MOLECULES;
@@ -22,8 +26,8 @@ static ur_input_id kind_of(const ur_source *s) {
 
 urpe_status ur_source_open(ur_source *source, const ur_reader *reader, const char *path,
                            ur_dataset *data, urpe_error *err) {
-    static const ur_input_kind *const kinds[UR_INPUT_KINDS] = {&ur_molecule_kind,
-                                                               &ur_sequence_kind};
+    static const ur_input_kind *const kinds[UR_INPUT_KINDS] = {&ur_molecule_kind, &ur_sequence_kind,
+                                                               &ur_graph_kind};
     *source = (ur_source){.reader = reader, .data = data};
     source->candidates = ur_calloc(UR_CHUNK, sizeof *source->candidates);
     if (!source->candidates) {
@@ -31,10 +35,22 @@ urpe_status ur_source_open(ur_source *source, const ur_reader *reader, const cha
     }
     const char *known = reader->options.smiles_columns;
     known = !known && reader->model ? reader->model->input_name : known;
-    UR_TRY(ur_table_open(&source->table, path, reader->options.format, known, err));
-    UR_TRY(ur_table_read(&source->table, &source->rows, data ? SIZE_MAX : UR_CHUNK, err));
-    source->kind = kinds[kind_of(source)];
+    if (ur_graph_layout_of(path) != UR_NO_GRAPHS) {
+        UR_TRY(ur_graph_set_read(source, path, err));
+    } else {
+        UR_TRY(ur_table_open(&source->table, path, reader->options.format, known, err));
+        UR_TRY(ur_table_read(&source->table, &source->rows, data ? SIZE_MAX : UR_CHUNK, err));
+    }
+    ur_input_id kind = kind_of(source);
+    if (source->graphs && kind != UR_GRAPHS) {
+        return ur_fail(err, URPE_ERR_FORMAT, "%s holds graphs, but the model reads %s", path,
+                       ur_input_names[kind]);
+    }
+    source->kind = kinds[kind];
     UR_TRY(source->kind->open(source, err));
+    if (data && data->targets.count == 0) {
+        data->schema = source->schema;
+    }
     if (source->rows.count == 0) {
         return ur_fail(err, URPE_ERR_FORMAT, "%s: no rows follow the header",
                        source->table.lines.name);
@@ -51,6 +67,7 @@ void ur_source_close(ur_source *source) {
     free(source->target_columns);
     ur_rows_free(&source->rows);
     ur_table_close(&source->table);
+    ur_graph_set_free(source->graphs);
 }
 
 urpe_status ur_source_featurise(ur_source *source, size_t first, size_t *count, urpe_error *err) {

@@ -13,14 +13,16 @@ typedef struct ur_reader {
     int n_threads;
     const ur_model *model; /* optional: the model that the examples are for */
     ur_task task;          /* what the labels must suit; may be UR_TASK_AUTO */
-    size_t n_positions;    /* unless 0, the longest sequence that learned positions allow */
-    bool ignore_split;     /* puts every row in the part asked for */
+    ur_recipe recipe;
+    uint64_t seed;      /* for a random split of one graph's nodes */
+    size_t n_positions; /* unless 0, the longest sequence that learned positions allow */
+    bool ignore_split;  /* puts every row in the part asked for */
 } ur_reader;
 
 typedef struct ur_source ur_source;
 
 typedef struct ur_input_kind {
-    /* Sets `column`, and the data's schema. */
+    /* Sets `column` and `schema`. */
     urpe_status (*open)(ur_source *source, urpe_error *err);
     /* With data: adds its targets, given that it has none. */
     urpe_status (*choose_targets)(ur_source *source, urpe_error *err);
@@ -33,12 +35,14 @@ typedef struct ur_input_kind {
     void (*close)(ur_source *source); /* optional */
 } ur_input_kind;
 
-extern const ur_input_kind ur_molecule_kind, ur_sequence_kind;
+extern const ur_input_kind ur_molecule_kind, ur_sequence_kind, ur_graph_kind;
 
 struct ur_source {
     const ur_reader *reader;
     const ur_input_kind *kind;
     ur_dataset *data; /* NULL when labels are not read */
+    ur_schema schema;
+    struct ur_graph_set *graphs; /* of a folder of graphs, all of whose rows are read at once */
     ur_table table;
     ur_rows rows;
     size_t column, split_column, *target_columns;

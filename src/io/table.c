@@ -151,7 +151,8 @@ void ur_table_close(ur_table *table) {
 
 urpe_status ur_table_read(ur_table *table, ur_rows *rows, size_t limit, urpe_error *err) {
     const size_t enough = (size_t)16 << 20;
-    for (size_t size = 0; rows->count < limit && (limit == SIZE_MAX || size < enough);) {
+    for (size_t size = 0;
+         table->format && rows->count < limit && (limit == SIZE_MAX || size < enough);) {
         ur_row *row = NULL;
         UR_TRY(table->format->next(table, &row, err));
         if (!row) {

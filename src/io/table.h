@@ -61,8 +61,8 @@ bool ur_is_counts_line(const char *text);
 
 struct ur_table {
     const char *path;
-    const char *known_column; /* optional: a name that, like "smiles", marks the header row */
-    const ur_table_format *format;
+    const char *known_column;      /* optional: a name that, like "smiles", marks the header row */
+    const ur_table_format *format; /* NULL if the rows were not read from one file */
     ur_lines lines;
     ur_row_builder builder;
     ur_row *header;

@@ -8,7 +8,7 @@ ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t o
     ur_params *params = &model->params;
     ur_start start = {.std = (float)model->config.init_std};
     start.bound = start.std > 0 ? 0 : 1 / sqrtf((float)in);
-    ur_affine linear;
+    ur_affine linear = {0};
     linear.weight = ur_params_add(params, group, out, in, start, "%s%s.weight", prefix, name);
     linear.bias =
         ur_params_add(params, UR_GROUP_PLAIN, 0, out, (ur_start){0}, "%s%s.bias", prefix, name);
@@ -22,11 +22,19 @@ ur_affine ur_declare_norm(ur_model *model, const char *prefix, const char *name)
     ur_params *params = &model->params;
     size_t width = (size_t)model->config.width;
     ur_start ones = {.constant = 1};
-    ur_affine norm;
+    ur_affine norm = {0};
     norm.weight =
         ur_params_add(params, UR_GROUP_PLAIN, 0, width, ones, "%s%s.weight", prefix, name);
     norm.bias =
         ur_params_add(params, UR_GROUP_PLAIN, 0, width, (ur_start){0}, "%s%s.bias", prefix, name);
+    if (model->config.norm == UR_GRAPH_NORM) {
+        norm.alpha =
+            ur_params_add(params, UR_GROUP_PLAIN, 0, width, ones, "%s%s.alpha", prefix, name);
+    }
+    if (model->config.norm == UR_BATCH_NORM) {
+        norm.running = ur_params_add(params, UR_GROUP_STATE, 2, width, (ur_start){0},
+                                     "%s%s.running", prefix, name);
+    }
     return norm;
 }
 
@@ -35,12 +43,22 @@ ur_tensor *ur_apply_linear(const ur_pass *pass, ur_affine linear, ur_tensor *x, 
                      ur_tape_param(pass->tape, linear.bias), finish);
 }
 
-ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x) {
+ur_tensor *ur_apply_norm_by(const ur_pass *pass, ur_affine norm, ur_tensor *x,
+                            const ur_segments *segments) {
     if (!norm.weight) {
         return x;
     }
-    return ur_layer_norm(pass->tape, x, ur_tape_param(pass->tape, norm.weight),
-                         ur_tape_param(pass->tape, norm.bias));
+    ur_tape *tape = pass->tape;
+    ur_norm_terms terms = {ur_tape_param(tape, norm.weight), ur_tape_param(tape, norm.bias),
+                           ur_tape_param(tape, norm.alpha), ur_tape_param(tape, norm.running)};
+    if (pass->model->config.norm == UR_LAYER_NORM) {
+        return ur_layer_norm(tape, x, terms.gain, terms.bias);
+    }
+    return ur_column_norm(tape, x, terms, norm.running ? NULL : segments);
+}
+
+ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x) {
+    return ur_apply_norm_by(pass, norm, x, &pass->segments);
 }
 
 ur_dropout ur_token_dropout(const ur_pass *pass, double rate) {

@@ -7,6 +7,7 @@
 /* The parameters "<prefix><name>.weight" and "<prefix><name>.bias". */
 typedef struct ur_affine {
     ur_param_id weight, bias;
+    ur_param_id alpha, running; /* of a graph norm, and of a batch norm */
 } ur_affine;
 
 ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
@@ -17,6 +18,10 @@ ur_affine ur_declare_norm(ur_model *model, const char *prefix, const char *name)
 
 ur_tensor *ur_apply_linear(const ur_pass *pass, ur_affine linear, ur_tensor *x, ur_finish finish);
 ur_tensor *ur_apply_norm(const ur_pass *pass, ur_affine norm, ur_tensor *x);
+
+/* The same for rows that divide into examples otherwise than the tokens do. */
+ur_tensor *ur_apply_norm_by(const ur_pass *pass, ur_affine norm, ur_tensor *x,
+                            const ur_segments *segments);
 
 /* Dropout on a tensor that has a row per token. */
 ur_dropout ur_token_dropout(const ur_pass *pass, double rate);

@@ -9,21 +9,28 @@
 #include "data/targets.h"
 #include "position/position.h"
 
-const char *const ur_metric_names[] = {"auto",    "rmse",     "mae",      "r2", "roc-auc",
-                                       "prc-auc", "accuracy", "log-loss", NULL};
-const char *const ur_family_names[] = {"graph", "encoder", NULL};
-static const char *const norms[] = {"layer", "none", NULL};
+const char *const ur_metric_names[] = {
+    "auto", "rmse", "mae", "r2", "roc-auc", "prc-auc", "accuracy", "log-loss", "balanced-accuracy",
+    NULL};
+const char *const ur_family_names[] = {"graph", "encoder", "graphormer", "graph-transformer", NULL};
+static const char *const norms[] = {"layer", "none", "batch", "instance", "graph", NULL};
+static const char *const feature_sets[] = {"full", "types", "ogb", NULL};
 static const char *const activations[] = {"gelu", "relu", NULL};
 static const char *const options[] = {"false", "true", "auto", NULL};
 static const char *const optimizers[] = {"muon", "adamw", NULL};
-static const char *const poolings[] = {"sum", "mean", NULL};
+static const char *const poolings[] = {"sum", "mean", "max", NULL};
 static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", "jsonl", NULL};
 static const char *const switches[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
 
 #define KEY(name, type) #name, type, offsetof(ur_config, name)
 #define FILE_KEY(name, type) #name, type, offsetof(ur_config, files.name)
 
-enum { GRAPH = 1 << UR_FAMILY_GRAPH, ENCODER = 1 << UR_FAMILY_ENCODER };
+enum {
+    GRAPH = 1 << UR_FAMILY_GRAPH,
+    ENCODER = 1 << UR_FAMILY_ENCODER,
+    GRAPHORMER = 1 << UR_FAMILY_GRAPHORMER,
+    SPARSE = 1 << UR_FAMILY_GRAPH_TRANSFORMER
+};
 
 const ur_key ur_keys[] = {
     {KEY(model, UR_CHOICE), .choices = ur_family_names},
@@ -32,26 +39,39 @@ const ur_key ur_keys[] = {
     {KEY(heads, UR_INTEGER), .low = 1, .high = 256},
     {KEY(feed_forward, UR_INTEGER), .low = 0, .high = 65536},
     {KEY(urpe, UR_SWITCH), .high = 1},
-    {KEY(pooling, UR_CHOICE), .choices = poolings, .families = GRAPH},
+    {KEY(pooling, UR_CHOICE), .choices = poolings, .families = GRAPH | SPARSE},
+    {KEY(features, UR_CHOICE), .choices = feature_sets, .families = GRAPHORMER | SPARSE},
+    {KEY(type_rows, UR_INTEGER), .low = 0, .high = 65536, .families = GRAPHORMER | SPARSE},
+    {KEY(distances, UR_INTEGER), .low = 3, .high = 8192, .families = GRAPHORMER},
+    {KEY(hops, UR_INTEGER), .low = 0, .high = 128, .families = GRAPHORMER},
+    {KEY(hop_rows, UR_INTEGER), .low = 0, .high = 128, .families = GRAPHORMER},
+    {KEY(eigenvectors, UR_INTEGER), .low = 0, .high = 128, .families = SPARSE},
+    {KEY(sign_flips, UR_SWITCH), .high = 1, .families = SPARSE},
+    {KEY(scale_eigenvectors, UR_SWITCH), .high = 1, .families = SPARSE},
+    {KEY(edge_stream, UR_SWITCH), .high = 1, .families = SPARSE},
+    {KEY(full_graph, UR_SWITCH), .high = 1, .families = SPARSE},
     {KEY(position, UR_CHOICE), .choices = ur_scheme_names, .families = ENCODER},
     {KEY(length, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS, .families = ENCODER},
     {KEY(causal, UR_SWITCH), .high = 1, .families = ENCODER},
     {KEY(tie, UR_CHOICE), .choices = options, .families = ENCODER},
     {KEY(norm, UR_CHOICE), .choices = norms},
-    {KEY(norm_after, UR_SWITCH), .high = 1},
+    {KEY(norm_after, UR_SWITCH), .high = 1, .families = ~(unsigned)SPARSE},
     {KEY(activation, UR_CHOICE), .choices = activations},
     {KEY(init_std, UR_REAL), .low = 0, .high = 100},
     {KEY(bias_std, UR_REAL), .low = 0, .high = 100, .families = ENCODER},
     {KEY(dropout, UR_REAL), .low = 0, .high = 0.9},
-    {KEY(attention_dropout, UR_REAL), .low = 0, .high = 0.9},
+    {KEY(attention_dropout, UR_REAL), .low = 0, .high = 0.9, .families = ~(unsigned)SPARSE},
+    {KEY(input_dropout, UR_REAL), .low = 0, .high = 0.9, .families = SPARSE},
     {KEY(task, UR_CHOICE), .choices = ur_task_names},
     {KEY(metric, UR_CHOICE), .choices = ur_metric_names},
     {KEY(optimizer, UR_CHOICE), .choices = optimizers},
     {KEY(epochs, UR_INTEGER), .low = 0, .high = 1e6},
     {KEY(steps, UR_INTEGER), .low = 0, .high = INT_MAX},
+    {KEY(patience, UR_INTEGER), .low = 0, .high = 1e6},
     {KEY(max_seconds, UR_REAL), .low = 0, .high = 1e9},
     {KEY(batch_size, UR_INTEGER), .low = 1, .high = 1e6},
     {KEY(seed, UR_INTEGER), .low = 0, .high = INT_MAX},
+    {KEY(balance, UR_SWITCH), .high = 1},
     {KEY(learning_rate, UR_REAL), .low = 0, .high = 1e30},
     {KEY(table_rate, UR_REAL), .low = 0, .high = 1e4},
     {KEY(gate_rate, UR_REAL), .low = 0, .high = 1e4},
@@ -153,7 +173,31 @@ urpe_status ur_config_set(ur_config *config, const char *name, const char *value
     return ur_config_set_number(config, key, number, err);
 }
 
+ur_recipe ur_config_recipe(const ur_config *config) {
+    bool sparse = config->model == UR_FAMILY_GRAPH_TRANSFORMER;
+    bool plain = sparse || config->model == UR_FAMILY_GRAPHORMER;
+    return (ur_recipe){
+        .features = plain ? (ur_atom_features)config->features : UR_FULL_FEATURES,
+        .plain = plain,
+        .sparse = sparse && !config->full_graph,
+        .n_eigenvectors = sparse ? (size_t)config->eigenvectors : 0,
+    };
+}
+
 urpe_status ur_config_check(const ur_config *config, urpe_error *err) {
+    if (config->norm > UR_NO_NORM && config->model != UR_FAMILY_GRAPH_TRANSFORMER) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "norm=%s is for the model graph-transformer alone",
+                       norms[config->norm]);
+    }
+    if (ur_config_recipe(config).plain && config->features == UR_FULL_FEATURES) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "the model %s needs features=types or ogb; start from one of its presets",
+                       ur_family_names[config->model]);
+    }
+    if (config->model == UR_FAMILY_GRAPHORMER && config->distances < 3) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "graphormer needs distances; start from one of its presets");
+    }
     if (config->width % config->heads != 0) {
         return ur_fail(err, URPE_ERR_ARGUMENT, "width (%d) must be a multiple of heads (%d)",
                        config->width, config->heads);

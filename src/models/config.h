@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "data/example.h"
 #include "urpe/status.h"
 
 typedef enum ur_metric {
@@ -16,17 +17,28 @@ typedef enum ur_metric {
     UR_PRC_AUC,
     UR_ACCURACY,
     UR_LOG_LOSS,
+    UR_BALANCED_ACCURACY,
     UR_METRICS
 } ur_metric;
 
 extern const char *const ur_metric_names[], *const ur_family_names[]; /* NULL-terminated */
 
-typedef enum ur_family_id { UR_FAMILY_GRAPH, UR_FAMILY_ENCODER } ur_family_id;
-typedef enum ur_norm_id { UR_LAYER_NORM, UR_NO_NORM } ur_norm_id;
+typedef enum ur_family_id {
+    UR_FAMILY_GRAPH,
+    UR_FAMILY_ENCODER,
+    UR_FAMILY_GRAPHORMER,
+    UR_FAMILY_GRAPH_TRANSFORMER
+} ur_family_id;
+typedef enum ur_norm_id {
+    UR_LAYER_NORM,
+    UR_NO_NORM,
+    UR_BATCH_NORM,
+    UR_INSTANCE_NORM,
+    UR_GRAPH_NORM
+} ur_norm_id;
 typedef enum ur_activation_id { UR_USE_GELU, UR_USE_RELU } ur_activation_id;
 typedef enum ur_option { UR_NO, UR_YES, UR_DECIDE } ur_option;
 typedef enum ur_optimizer_id { UR_MUON, UR_ADAMW } ur_optimizer_id;
-typedef enum ur_pooling { UR_POOL_SUM, UR_POOL_MEAN } ur_pooling;
 typedef enum ur_format_id {
     UR_FORMAT_AUTO,
     UR_FORMAT_CSV,
@@ -53,16 +65,20 @@ typedef struct ur_config {
     int position;   /* ur_scheme_id */
     int tie;        /* ur_option */
     int norm_after, causal, length;
-    double init_std, bias_std, dropout, attention_dropout;
+    int features; /* ur_atom_features */
+    int type_rows, distances, hops, hop_rows;
+    int eigenvectors, sign_flips, scale_eigenvectors, edge_stream, full_graph;
+    double init_std, bias_std, dropout, attention_dropout, input_dropout;
 
     int task;      /* ur_task */
     int metric;    /* ur_metric */
     int optimizer; /* ur_optimizer_id */
-    int epochs, steps, batch_size, seed;
+    int epochs, steps, patience, batch_size, seed, balance;
     double max_seconds, learning_rate, table_rate, gate_rate, weight_decay, table_decay, warmup,
         clip, averaging;
 
     ur_file_options files;
+    int usual_metric; /* no key: a preset's choice, for a task that it suits */
 } ur_config;
 
 typedef enum ur_key_type { UR_INTEGER, UR_REAL, UR_SWITCH, UR_CHOICE, UR_TEXT } ur_key_type;
@@ -97,6 +113,8 @@ urpe_status ur_config_set_number(ur_config *config, const ur_key *key, double va
                                  urpe_error *err);
 
 urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err);
+
+ur_recipe ur_config_recipe(const ur_config *config);
 
 /* Checks what involves several keys. */
 urpe_status ur_config_check(const ur_config *config, urpe_error *err);

@@ -79,7 +79,7 @@ static ur_tensor *encode(const ur_pass *pass) {
 static ur_tensor *read_out(const ur_pass *pass, ur_tensor *x) {
     const encoder_layout *m = pass->model->layout;
     if (!pass->model->targets.per_token) {
-        x = ur_pool(pass->tape, x, &pass->segments, true, 1);
+        x = ur_pool(pass->tape, x, &pass->segments, UR_POOL_MEAN, 1);
     }
     x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
     return ur_apply_linear(pass, m->output, ur_apply_norm(pass, m->head_norm, x), (ur_finish){0});
@@ -90,7 +90,7 @@ static const ur_position *position_of(const ur_model *model) {
 }
 
 const ur_family ur_encoder_family = {
-    .reads = UR_SEQUENCES,
+    .reads_sequences = true,
     .layout_size = layout_size,
     .declare = declare,
     .encode = encode,

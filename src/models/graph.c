@@ -1,17 +1,17 @@
 /* The default graph model: dense URPE attention whose B and C are looked up by a pair's distance,
  * bond type and shared ring. docs/molecules.md describes it. */
 #include <math.h>
-#include <string.h>
 
 #include "base/sizes.h"
 #include "data/graph.h"
-#include "models/blocks.h"
+#include "models/graph_blocks.h"
 
 /* Sums are divided by the atoms of a typical drug, to keep them near 1. */
 static const float typical_size = 20;
 
 typedef struct graph_layout {
     ur_param_id embedding, bias, gate;
+    ur_embedding edge_input, edge_bias; /* for graphs that have features on their edges */
     ur_affine reals, norm, hidden, output;
     ur_layer layers[];
 } graph_layout;
@@ -28,8 +28,13 @@ static void declare(ur_model *model) {
     size_t n_heads = (size_t)model->config.heads;
     size_t token_rows = ur_field_start(&schema->tokens, schema->tokens.count);
     size_t pair_rows = ur_field_start(&schema->pairs, schema->pairs.count);
-    m->embedding = ur_params_add(params, UR_GROUP_PLAIN, token_rows, width, (ur_start){.std = 0.6F},
-                                 "embedding");
+    size_t edge_rows = ur_field_start(&schema->edges, schema->edges.count);
+    m->embedding =
+        ur_declare_embedding(model, UR_GROUP_PLAIN, token_rows, 0, width, 0.6F, "").table;
+    m->edge_input = ur_declare_embedding(model, UR_GROUP_PLAIN, edge_rows, schema->n_edge_reals,
+                                         width, 0.2F, "edge_input.");
+    m->edge_bias = ur_declare_embedding(model, UR_GROUP_TABLE, edge_rows, schema->n_edge_reals,
+                                        n_heads, 0, "edge_bias.");
     m->reals = ur_declare_linear(model, UR_GROUP_PLAIN, schema->n_reals, width, "", "reals");
     /* The real features are many and alike; at the usual size they would drown the embeddings. */
     params->items[m->reals.weight - 1].start.bound *= 0.2F;
@@ -48,16 +53,8 @@ static void declare(ur_model *model) {
 
 static void initialise(ur_model *model) {
     const graph_layout *m = model->layout;
-    size_t width = (size_t)model->config.width;
     size_t n_heads = (size_t)model->config.heads;
-
-    /* No gradient will reach a category that training lacks; as zeros it adds no noise. */
-    const ur_fields *fields = &model->schema.tokens;
-    for (size_t row = 0; row < ur_field_start(fields, fields->count); row++) {
-        if (model->inputs.counts[row] == 0) {
-            memset(ur_model_values(model, m->embedding) + row * width, 0, width * sizeof(float));
-        }
-    }
+    ur_clear_unseen_rows(model, m->embedding, NULL);
 
     /* B starts local: -slope * distance, with slopes from 8 down to 1/2 over the heads. An atom
      * counts as its own neighbour. C starts at 1, all of it in the distance rows. */
@@ -73,15 +70,48 @@ static void initialise(ur_model *model) {
     }
 }
 
-typedef struct pair_tables {
-    ur_tensor *bias, *gate;
-} pair_tables;
+/* For each pair, where the edges from its key to its query start. */
+static const int64_t *edges_by_pair(const ur_pass *pass, const ur_edge_batch *edges) {
+    int64_t *offsets = ur_tape_host(pass->tape, pass->n_pairs + 1, sizeof *offsets);
+    const int64_t *nodes = pass->batch.offsets;
+    int64_t *next = offsets;
+    for (size_t g = 0; offsets && g < pass->examples.count; g++) {
+        for (int64_t i = nodes[g]; i < nodes[g + 1]; i++) {
+            for (int64_t j = nodes[g], e = edges->offsets[i]; j < nodes[g + 1]; j++) {
+                *next++ = e;
+                while (e < edges->offsets[i + 1] && edges->sources[e] == j) {
+                    e++;
+                }
+            }
+        }
+        *next = (int64_t)edges->n_edges;
+    }
+    return ur_tape_upload(pass->tape, offsets, pass->n_pairs + 1, sizeof *offsets);
+}
 
-static ur_tensor *attend(const ur_pass *pass, void *state, int layer, ur_tensor *qkv) {
-    (void)layer;
-    const pair_tables *tables = state;
-    return ur_pair_attention(pass->tape, qkv, tables->bias, tables->gate, &pass->segments,
-                             ur_token_dropout(pass, pass->model->config.attention_dropout));
+/* Adds the mean over a node's edges to its input, and an edge's own term to its pair's B. */
+static void add_edge_features(const ur_pass *pass, ur_tensor **x, ur_tensor **bias) {
+    const graph_layout *m = pass->model->layout;
+    ur_tape *tape = pass->tape;
+    ur_edge_pass edges;
+    if (!(m->edge_input.table || m->edge_input.reals) || !ur_edge_pass_begin(&edges, pass, false)) {
+        return;
+    }
+    const struct {
+        ur_embedding embedding;
+        ur_segments segments;
+        ur_tensor **sum;
+    } uses[] = {
+        {m->edge_input, edges.adjacency.nodes, x},
+        {m->edge_bias, {pass->n_pairs, .offsets = edges_by_pair(pass, &edges.batch)}, bias},
+    };
+    for (size_t i = 0; i < UR_COUNT(uses); i++) {
+        ur_tensor *e =
+            ur_apply_embedding(tape, uses[i].embedding, edges.categories, edges.batch.n_edges,
+                               pass->model->schema.edges.count, edges.reals);
+        e = ur_pool(tape, e, &uses[i].segments, UR_POOL_MEAN, 1);
+        *uses[i].sum = ur_map(tape, e, (ur_finish){.residual = *uses[i].sum});
+    }
 }
 
 static ur_tensor *look_up_pairs(const ur_pass *pass, ur_param_id table) {
@@ -99,10 +129,11 @@ static ur_tensor *encode(const ur_pass *pass) {
     ur_tensor *reals = ur_tape_leaf(tape, pass->reals, NULL, pass->n_tokens, model->schema.n_reals);
     x = ur_apply_linear(pass, m->reals, reals, (ur_finish){.residual = x});
 
-    pair_tables tables;
+    ur_pair_tables tables;
     tables.bias = look_up_pairs(pass, m->bias);
     tables.gate = look_up_pairs(pass, m->gate);
-    x = ur_apply_layers(pass, m->layers, (ur_attender){attend, &tables}, x);
+    add_edge_features(pass, &x, &tables.bias);
+    x = ur_apply_layers(pass, m->layers, (ur_attender){ur_attend_pairs, &tables}, x);
 
     return ur_apply_norm(pass, m->norm, x);
 }
@@ -111,14 +142,15 @@ static ur_tensor *read_out(const ur_pass *pass, ur_tensor *x) {
     const ur_model *model = pass->model;
     const graph_layout *m = model->layout;
     ur_tape *tape = pass->tape;
-    bool mean = model->config.pooling == UR_POOL_MEAN;
-    x = ur_pool(tape, x, &pass->segments, mean, mean ? 1 : 1 / typical_size);
+    ur_pooling kind = model->config.pooling;
+    if (!model->targets.per_token) {
+        x = ur_pool(tape, x, &pass->segments, kind, kind == UR_POOL_SUM ? 1 / typical_size : 1);
+    }
     x = ur_apply_linear(pass, m->hidden, x, (ur_finish){.activation = UR_GELU});
     return ur_apply_linear(pass, m->output, x, (ur_finish){0});
 }
 
 const ur_family ur_graph_family = {
-    .reads = UR_MOLECULES,
     .layout_size = layout_size,
     .declare = declare,
     .initialise = initialise,

@@ -5,8 +5,11 @@
 
 #include "base/sizes.h"
 
-static const ur_family *const families[] = {
-    [UR_FAMILY_GRAPH] = &ur_graph_family, [UR_FAMILY_ENCODER] = &ur_encoder_family};
+static const ur_family *const families[] = {[UR_FAMILY_GRAPH] = &ur_graph_family,
+                                            [UR_FAMILY_ENCODER] = &ur_encoder_family,
+                                            [UR_FAMILY_GRAPHORMER] = &ur_graphormer_family,
+                                            [UR_FAMILY_GRAPH_TRANSFORMER] =
+                                                &ur_graph_transformer_family};
 
 static urpe_status declare(ur_model *model, const ur_targets *targets, urpe_error *err) {
     UR_TRY(ur_targets_copy(&model->targets, targets, err));
@@ -23,14 +26,22 @@ urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
                             const ur_targets *targets, ur_model **out, urpe_error *err) {
     *out = NULL;
     UR_TRY(ur_config_check(config, err));
-    if (families[config->model]->reads != schema->kind) {
+    bool sequences = families[config->model]->reads_sequences;
+    if (sequences != (schema->kind == UR_SEQUENCES)) {
         return ur_fail(err, URPE_ERR_ARGUMENT, "the model '%s' reads %s, not %s",
                        ur_family_names[config->model],
-                       ur_input_names[families[config->model]->reads],
+                       sequences ? "sequences" : "molecules and graphs",
                        ur_input_names[schema->kind]);
     }
-    if (targets->per_token && schema->kind != UR_SEQUENCES) {
-        return ur_fail(err, URPE_ERR_ARGUMENT, "only sequences have a label per token");
+    ur_recipe wanted = ur_config_recipe(config);
+    ur_recipe made = schema->recipe;
+    if (wanted.features != made.features || wanted.plain != made.plain ||
+        wanted.sparse != made.sparse || wanted.n_eigenvectors != made.n_eigenvectors) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "the data was read for another model; read it with the same settings");
+    }
+    if (targets->per_token && schema->kind == UR_MOLECULES) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "molecules have no label per atom");
     }
     if (config->tie == UR_YES &&
         (targets->task != UR_MULTICLASS || targets->n_classes < (size_t)schema->tokens.sizes[0])) {
@@ -56,16 +67,12 @@ urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
 
 urpe_status ur_model_allocate(ur_model *model, urpe_error *err) {
     size_t bytes = ur_size_product(ur_model_length(model), sizeof(float));
-    size_t n_statistics = ur_input_statistics_size(&model->schema);
     model->weights = ur_host_allocator.allocate(bytes);
-    model->inputs.counts = ur_calloc(n_statistics, sizeof(float));
-    if (!model->weights || !model->inputs.counts) {
+    if (!model->weights || !ur_input_statistics_allocate(&model->inputs, &model->schema)) {
         return ur_fail(err, URPE_ERR_MEMORY, "out of memory for a model of %zu parameters",
                        ur_params_total(&model->params));
     }
     memset(model->weights, 0, bytes);
-    model->inputs.scale = model->inputs.counts + n_statistics - model->schema.n_reals;
-    model->inputs.mean = model->inputs.scale - model->schema.n_reals;
     return URPE_OK;
 }
 
@@ -88,10 +95,19 @@ void ur_model_free(ur_model *model) {
     free(model->params.items);
     free(model->layout);
     ur_host_allocator.release(model->weights);
-    free(model->inputs.counts);
+    ur_input_statistics_free(&model->inputs);
+    ur_feature_columns_free(&model->columns);
     free(model->input_name);
     free(model->record);
     free(model);
+}
+
+urpe_status ur_model_check_backend(const ur_model *model, const ur_backend *be, urpe_error *err) {
+    if (model->family == &ur_graph_transformer_family && !be->run->sparse_attention_forward) {
+        return ur_fail(err, URPE_ERR_DEVICE, "the Graph Transformer does not run on the device %s",
+                       be->run->name);
+    }
+    return URPE_OK;
 }
 
 size_t ur_model_length(const ur_model *model) {
@@ -122,7 +138,8 @@ bool ur_pass_begin(ur_pass *pass, const ur_model *model, ur_tape *tape, const fl
     tape->params = &model->params;
     tape->weights = weights;
     tape->weight_grads = grad;
-    *pass = (ur_pass){.tape = tape, .model = model};
+    *pass = (ur_pass){
+        .tape = tape, .model = model, .examples = examples, .batch = b, .key = dropout_key};
     pass->n_tokens = b.n_tokens;
     pass->n_pairs = b.n_pairs;
     pass->segments = (ur_segments){.count = b.n_examples, .longest = b.longest};

@@ -9,10 +9,13 @@
 
 typedef struct ur_model ur_model;
 
-/* One forward pass over a batch. All pointers but the first two are device pointers. */
+/* One forward pass over a batch. */
 typedef struct ur_pass {
     ur_tape *tape;
     const ur_model *model;
+    ur_examples examples;
+    ur_batch batch; /* on the host; what follows is on the device */
+    uint64_t key;   /* of this step's random choices */
     ur_segments segments;
     size_t n_tokens, n_pairs;
     const int32_t *categories, *pairs, *places;
@@ -21,7 +24,7 @@ typedef struct ur_pass {
 } ur_pass;
 
 typedef struct ur_family {
-    ur_input_id reads;
+    bool reads_sequences; /* else molecules and graphs */
     size_t (*layout_size)(const ur_config *config);
     /* Adds the parameters and notes their ids in the zeroed model->layout. */
     void (*declare)(ur_model *model);
@@ -35,13 +38,15 @@ typedef struct ur_family {
     const struct ur_position *(*position)(const ur_model *model);
 } ur_family;
 
-extern const ur_family ur_graph_family, ur_encoder_family;
+extern const ur_family ur_graph_family, ur_encoder_family, ur_graphormer_family,
+    ur_graph_transformer_family;
 
 struct ur_model {
     ur_config config;
     const ur_family *family;
     ur_schema schema;
     ur_names vocabulary;
+    ur_feature_columns columns;
     ur_targets targets;
     ur_params params;
     void *layout;
@@ -59,10 +64,13 @@ urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
 /* Gives it zeroed weights and input statistics. */
 urpe_status ur_model_allocate(ur_model *model, urpe_error *err);
 
-/* Allocates, measures the inputs and draws the starting weights. */
+/* Given its codes: allocates, measures the inputs and draws the starting weights. */
 urpe_status ur_model_initialise(ur_model *model, ur_examples train, urpe_error *err);
 
 void ur_model_free(ur_model *model);
+
+/* URPE_ERR_DEVICE if the back end lacks a kernel that the model needs. */
+urpe_status ur_model_check_backend(const ur_model *model, const ur_backend *be, urpe_error *err);
 
 /* The length of `weights`. */
 size_t ur_model_length(const ur_model *model);

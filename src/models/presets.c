@@ -1,7 +1,28 @@
 #include "base/sizes.h"
 #include "base/text.h"
+#include "data/targets.h"
 #include "models/config.h"
 #include "position/position.h"
+
+/* Ying et al. 2021, with C by distance as in Luo et al. 2022. */
+#define GRAPHORMER                                                                                 \
+    .model = UR_FAMILY_GRAPHORMER, .urpe = true, .init_std = 0.02, .dropout = 0.1,                 \
+    .attention_dropout = 0.1, .usual_metric = UR_MAE, .optimizer = UR_ADAMW, .batch_size = 256,    \
+    .learning_rate = 2e-4, .table_rate = 1, .gate_rate = 1, .weight_decay = 0.01
+
+#define GRAPH_TRANSFORMER                                                                          \
+    .model = UR_FAMILY_GRAPH_TRANSFORMER, .heads = 8, .features = UR_ATOM_TYPES,                   \
+    .activation = UR_USE_RELU, .pooling = UR_POOL_MEAN, .table_rate = 1, .gate_rate = 1
+
+/* Dwivedi and Bresson 2021. */
+#define PUBLISHED_GRAPH_TRANSFORMER                                                                \
+    GRAPH_TRANSFORMER, .layers = 10, .norm = UR_BATCH_NORM, .sign_flips = true,                    \
+                       .optimizer = UR_ADAMW, .epochs = 1000, .max_seconds = 86400
+
+#define BLOCK_MODEL_TASK                                                                           \
+    PUBLISHED_GRAPH_TRANSFORMER, .width = 80, .task = UR_MULTICLASS, .balance = true,              \
+                                 .usual_metric = UR_BALANCED_ACCURACY, .learning_rate = 5e-4,      \
+                                 .patience = 10
 
 static const struct {
     const char *name;
@@ -61,6 +82,24 @@ static const struct {
          .gate_rate = 1,
          .warmup = 0.15,
      }},
+    {"graphormer-zinc",
+     {GRAPHORMER, .layers = 12, .width = 80, .heads = 8, .feed_forward = 80,
+      .features = UR_ATOM_TYPES, .type_rows = 64, .distances = 40, .hops = 20, .hop_rows = 40,
+      .steps = 400000, .warmup = 0.1}},
+    {"graphormer-pcqm4m",
+     {GRAPHORMER, .layers = 6, .width = 512, .heads = 32, .feed_forward = 512,
+      .features = UR_OGB_FEATURES, .type_rows = 512, .distances = 512, .hops = 5, .hop_rows = 128,
+      .steps = 1000000, .warmup = 0.06, .clip = 5}},
+    {"graph-transformer",
+     {GRAPH_TRANSFORMER, .layers = 3, .width = 64, .eigenvectors = 8, .scale_eigenvectors = true,
+      .edge_stream = true, .dropout = 0.2, .input_dropout = 0.5, .batch_size = 32,
+      .learning_rate = 3e-3, .weight_decay = 0.5, .warmup = 0.05, .clip = 1}},
+    {"graph-transformer-zinc",
+     {PUBLISHED_GRAPH_TRANSFORMER, .width = 64, .type_rows = 28, .eigenvectors = 8,
+      .edge_stream = true, .usual_metric = UR_MAE, .batch_size = 128, .learning_rate = 7e-4,
+      .patience = 15}},
+    {"graph-transformer-pattern", {BLOCK_MODEL_TASK, .eigenvectors = 2, .batch_size = 26}},
+    {"graph-transformer-cluster", {BLOCK_MODEL_TASK, .eigenvectors = 10, .batch_size = 32}},
 };
 
 urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err) {

@@ -41,13 +41,14 @@ ur_tensor *ur_map(ur_tape *tape, ur_tensor *x, ur_finish finish) {
         return x;
     }
     ur_tensor *y = x ? ur_tape_output(tape, x->rows, x->cols) : NULL;
+    bool constant = y && !x->needs_grad && !finish.residual;
     saved_finish s = {.x = x, .residual = finish.residual};
     s.epilogue = make_epilogue(tape, y, finish);
     if (!y || tape->failed) {
         return NULL;
     }
     tape->backend->run->map(tape->backend, y->data, x->data, x->rows, x->cols, &s.epilogue);
-    return ur_tape_record(tape, y, map_backward, &s, sizeof s);
+    return constant ? y : ur_tape_record(tape, y, map_backward, &s, sizeof s);
 }
 
 /* Makes the product a contribution to x's gradient. */

@@ -17,13 +17,17 @@ ur_tensor *ur_map(ur_tape *tape, ur_tensor *x, ur_finish finish);
 /* factor * x */
 ur_tensor *ur_scale(ur_tape *tape, ur_tensor *x, float factor);
 
+/* The same values as a matrix of another width. */
+ur_tensor *ur_reshape(ur_tape *tape, ur_tensor *x, size_t cols);
+
 /* finish(x weight' + bias), for x [rows, in], weight [out, in] and an optional bias [1, out]. */
 ur_tensor *ur_linear(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *bias,
                      ur_finish finish);
 
 ur_tensor *ur_layer_norm(ur_tape *tape, ur_tensor *x, ur_tensor *gain, ur_tensor *bias);
 
-/* Row r is the sum of the table's rows index[r, 0] to index[r, n_fields - 1]. */
+/* Row r is the sum of the table's rows index[r, 0] to index[r, n_fields - 1], but
+ * for the negative ones. */
 ur_tensor *ur_embed(ur_tape *tape, ur_tensor *table, const int32_t *index, size_t rows,
                     size_t n_fields);
 
@@ -34,9 +38,36 @@ typedef struct ur_segments {
     const int64_t *pair_offsets; /* [count + 1]: the running sum of the squared lengths */
 } ur_segments;
 
-/* One row per example: scale times the sum or the mean of its rows. */
-ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, bool mean,
+/* One row per example: scale times the sum, the mean or the maximum of its rows. */
+ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, ur_pooling kind,
                    float scale);
+
+typedef struct ur_norm_terms {
+    ur_tensor *gain, *bias;
+    ur_tensor *alpha;   /* optional */
+    ur_tensor *running; /* optional: training updates it, and other passes normalise by it */
+} ur_norm_terms;
+
+/* Over each segment's rows, or over all rows if `segments` is NULL. */
+ur_tensor *ur_column_norm(ur_tape *tape, ur_tensor *x, ur_norm_terms terms,
+                          const ur_segments *segments);
+
+/* Directed edges, ordered by the node that they enter. Each has a reverse. */
+typedef struct ur_adjacency {
+    size_t n_edges;
+    ur_segments nodes; /* the edges into each */
+    const int32_t *sources, *reverses;
+} ur_adjacency;
+
+typedef struct ur_edge_terms {
+    size_t n_heads;
+    ur_tensor *edge, *gate; /* optional: [edges, width] and [edges, heads] */
+} ur_edge_terms;
+
+/* Attention over neighbours; qkv is [nodes, 3 * width]. With terms.edge, the optional `w` receives
+ * the edges' products. Their gradient flows only along with the result's. */
+ur_tensor *ur_sparse_attention(ur_tape *tape, ur_tensor *qkv, ur_edge_terms terms,
+                               const ur_adjacency *adjacency, ur_tensor **w);
 
 /* qkv is [tokens, 3 * width]; bias and the optional gate are [pairs, heads]. */
 ur_tensor *ur_pair_attention(ur_tape *tape, ur_tensor *qkv, ur_tensor *bias, ur_tensor *gate,
@@ -62,8 +93,9 @@ typedef struct ur_attention_terms {
 ur_tensor *ur_attention(ur_tape *tape, ur_tensor *qkv, const ur_attention_terms *terms,
                         const ur_segments *segments, ur_dropout dropout);
 
-/* Each row's loss, [rows, 1]. Gives x the gradient of scale times their sum. */
-ur_tensor *ur_loss(ur_tape *tape, ur_tensor *x, const float *labels, ur_loss_kind kind,
-                   float scale);
+/* Each row's loss times its optional weight, [rows, 1]. Gives x the gradient of scale times their
+ * sum. */
+ur_tensor *ur_loss(ur_tape *tape, ur_tensor *x, const float *labels, const float *weights,
+                   ur_loss_kind kind, float scale);
 
 #endif

@@ -60,7 +60,7 @@ void ur_params_initialise(const ur_params *params, float *weights, uint64_t seed
 size_t ur_params_total(const ur_params *params) {
     size_t total = 0;
     for (size_t i = 0; i < params->count; i++) {
-        total += ur_param_size(&params->items[i]);
+        total += params->items[i].group == UR_GROUP_STATE ? 0 : ur_param_size(&params->items[i]);
     }
     return total;
 }

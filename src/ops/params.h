@@ -14,6 +14,7 @@ typedef enum ur_group {
     UR_GROUP_PLAIN,
     UR_GROUP_TABLE, /* B, and other tables by offset */
     UR_GROUP_GATE,  /* C */
+    UR_GROUP_STATE, /* running statistics: stored with the parameters, but not learned */
     UR_GROUPS
 } ur_group;
 
@@ -52,7 +53,7 @@ void ur_params_initialise(const ur_params *params, float *weights, uint64_t seed
 
 size_t ur_param_size(const ur_param *param);
 
-/* The number of values, without padding. */
+/* The number of learned values, without padding. */
 size_t ur_params_total(const ur_params *params);
 
 #endif

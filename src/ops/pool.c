@@ -13,7 +13,7 @@ static void pool_backward(ur_tape *tape, ur_tensor *y, void *saved) {
     }
 }
 
-ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, bool mean,
+ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, ur_pooling kind,
                    float scale) {
     ur_tensor *y = x ? ur_tape_output(tape, segments->count, x->cols) : NULL;
     if (!y) {
@@ -24,7 +24,7 @@ ur_tensor *ur_pool(ur_tape *tape, ur_tensor *x, const ur_segments *segments, boo
         .n_examples = segments->count,
         .cols = x->cols,
         .offsets = segments->offsets,
-        .mean = mean,
+        .kind = kind,
         .scale = scale,
         .x = x->data,
         .y = y->data,

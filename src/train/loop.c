@@ -22,6 +22,9 @@ typedef struct trainer {
     const ur_example **batch;
     size_t step, steps_per_epoch;
     double start, best_badness;
+    /* With `patience`: the share of the learning rate that is left, and what would keep it. */
+    double rate_left, mark_to_beat;
+    int idle_epochs;
     urpe_progress progress;
     ur_fit_result *result;
 } trainer;
@@ -45,9 +48,10 @@ static double fraction_done(const trainer *t, double steps) {
     return fmin(fmax(fmax(by_steps, by_epochs), by_time), 1);
 }
 
-/* Linear warm-up, then linear decay to zero. */
-static double learning_rate(const ur_config *config, double fraction) {
-    double decay = (1 - fraction) / (1 - config->warmup);
+/* Linear warm-up, then linear decay to zero or halving on plateaus. */
+static double learning_rate(const trainer *t, double fraction) {
+    const ur_config *config = &t->model->config;
+    double decay = config->patience ? t->rate_left : (1 - fraction) / (1 - config->warmup);
     return config->learning_rate * (fraction < config->warmup ? fraction / config->warmup : decay);
 }
 
@@ -58,7 +62,7 @@ static uint64_t stream_key(const trainer *t, uint64_t stream, uint64_t position)
 static urpe_status take_step(trainer *t, ur_examples batch, double *loss, urpe_error *err) {
     const ur_config *config = &t->model->config;
     double began = ur_now();
-    double rate = learning_rate(config, fraction_done(t, (double)t->step + 0.5));
+    double rate = learning_rate(t, fraction_done(t, (double)t->step + 0.5));
     UR_TRY(ur_runner_gradient(t->runner, batch, loss_kind(config),
                               stream_key(t, DROPOUT_STREAM, t->step), loss, err));
     if (!isfinite(*loss) ||
@@ -124,6 +128,21 @@ static urpe_status score_weights(trainer *t, float *weights, ur_examples example
     return status;
 }
 
+static void watch_for_plateau(trainer *t, double badness) {
+    const double least_gain = 1e-4;
+    const double least_rate = 1e-6;
+    const ur_config *config = &t->model->config;
+    if (!config->patience || !(badness >= t->mark_to_beat)) {
+        t->mark_to_beat = badness - least_gain * fabs(badness);
+        t->idle_epochs = 0;
+    } else if (++t->idle_epochs > config->patience) {
+        t->idle_epochs = 0;
+        t->rate_left /= 2;
+        t->progress.fraction =
+            t->rate_left * config->learning_rate < least_rate ? 1 : t->progress.fraction;
+    }
+}
+
 /* Keeps the epoch if it is the best so far. A tie goes to the later one. */
 static urpe_status judge_epoch(trainer *t, urpe_error *err) {
     ur_fit_result *result = t->result;
@@ -143,6 +162,7 @@ static urpe_status judge_epoch(trainer *t, urpe_error *err) {
         result->valid = scores;
         t->be->run->copy(t->be, t->best, weights, ur_model_length(t->model) * sizeof(float));
     }
+    watch_for_plateau(t, scores.badness[result->chosen_by]);
     t->progress.metric = t->valid.count > 0 ? ur_metric_names[result->chosen_by] : NULL;
     t->progress.score = scores.values[result->chosen_by];
     return report(t, URPE_STAGE_EPOCH, err);
@@ -151,7 +171,8 @@ static urpe_status judge_epoch(trainer *t, urpe_error *err) {
 /* Nothing can beat an epoch without a mistake, but it takes many labels to be sure of one. */
 static bool is_solved(const trainer *t) {
     const size_t convincing = 20000;
-    return t->model->may_stop_early && t->result->valid.values[UR_ACCURACY] == 1 &&
+    return t->model->may_stop_early && t->model->schema.kind != UR_GRAPHS &&
+           t->result->valid.values[UR_ACCURACY] == 1 &&
            ur_count_labels(&t->model->targets, t->valid) >= convincing;
 }
 
@@ -194,6 +215,8 @@ urpe_status ur_fit(ur_backend *be, ur_model *model, const ur_split *split,
         .train = split->parts[UR_TRAIN],
         .valid = split->parts[UR_VALID],
         .best_badness = INFINITY,
+        .rate_left = 1,
+        .mark_to_beat = INFINITY,
         .progress = {.epochs = model->config.epochs},
         .result = result,
     };

@@ -10,10 +10,10 @@ bool ur_metric_suits(ur_metric metric, ur_task task) {
         return metric == UR_RMSE || metric == UR_MAE || metric == UR_R2;
     }
     if (task == UR_MULTICLASS) {
-        return metric == UR_ACCURACY;
+        return metric == UR_ACCURACY || metric == UR_BALANCED_ACCURACY;
     }
     return metric == UR_ROC_AUC || metric == UR_PRC_AUC || metric == UR_ACCURACY ||
-           metric == UR_LOG_LOSS;
+           metric == UR_LOG_LOSS || metric == UR_BALANCED_ACCURACY;
 }
 
 const char *ur_metric_needs(ur_metric metric) {
@@ -63,6 +63,28 @@ static double term(ur_metric metric, ur_outcome o) {
     }
 }
 
+static int by_label(const void *a, const void *b) {
+    double x = ((const ur_outcome *)a)->label;
+    double y = ((const ur_outcome *)b)->label;
+    return (x > y) - (x < y);
+}
+
+/* The mean recall of the classes that occur. */
+static double balanced_accuracy(ur_outcome *outcomes, size_t count) {
+    qsort(outcomes, count, sizeof *outcomes, by_label);
+    double recalls = 0;
+    double n_classes = 0;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        double hits = 0;
+        do {
+            hits += term(UR_ACCURACY, outcomes[end++]);
+        } while (end < count && outcomes[end].label == outcomes[begin].label);
+        recalls += hits / (double)(end - begin);
+        n_classes++;
+    }
+    return recalls / n_classes;
+}
+
 static double label_variance(const ur_outcome *outcomes, size_t count) {
     double mean = 0;
     double squares = 0;
@@ -80,6 +102,9 @@ double ur_metric_value(ur_metric metric, ur_outcome *outcomes, size_t count) {
     }
     if (metric == UR_ROC_AUC || metric == UR_PRC_AUC) {
         return curve_area(metric, outcomes, count);
+    }
+    if (metric == UR_BALANCED_ACCURACY) {
+        return balanced_accuracy(outcomes, count);
     }
     double mean = 0;
     for (size_t i = 0; i < count; i++) {

@@ -98,7 +98,7 @@ bool ur_optimizer_step(ur_optimizer *optimizer, float *weights, const float *gra
     double clip = optimizer->model->config.clip;
     float grad_scale = clip > 0 && norm > clip ? (float)(clip / norm) : 1.0F;
     optimizer->n_steps++;
-    for (ur_group group = 0; group < UR_GROUPS; group++) {
+    for (ur_group group = 0; group < UR_GROUP_STATE; group++) {
         step_group(optimizer, group, weights, grad, grad_scale, rate);
     }
     return true;

@@ -32,9 +32,10 @@ static survey survey_data(const ur_dataset *data) {
     return s;
 }
 
-/* Whole numbers are classes for sequences, but counts or rounded measurements for molecules. */
+/* Whole numbers are classes, but for molecules they are counts or rounded measurements. */
 static ur_task guess_task(const ur_dataset *data, const survey *s) {
-    const double most_classes = data->targets.per_token ? UR_MAX_VOCABULARY : 1000;
+    const double most_classes =
+        data->targets.per_token && data->schema.kind == UR_SEQUENCES ? UR_MAX_VOCABULARY : 1000;
     if (data->targets.class_names.count > 0) {
         return UR_MULTICLASS;
     }
@@ -44,8 +45,10 @@ static ur_task guess_task(const ur_dataset *data, const survey *s) {
     if (s->highest <= 1) {
         return UR_CLASSIFICATION;
     }
-    return data->schema.kind == UR_SEQUENCES && s->highest < most_classes ? UR_MULTICLASS
-                                                                          : UR_REGRESSION;
+    return data->schema.kind != UR_MOLECULES && data->targets.count == 1 &&
+                   s->highest < most_classes
+               ? UR_MULTICLASS
+               : UR_REGRESSION;
 }
 
 static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_config *config,
@@ -69,7 +72,12 @@ static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_confi
     }
     targets->n_classes = config->task == UR_MULTICLASS ? (size_t)s->highest + 1 : 0;
     if (config->metric == UR_METRIC_AUTO) {
-        config->metric = usual[config->task];
+        bool suits = ur_metric_suits(config->usual_metric, config->task);
+        config->metric = suits ? config->usual_metric : (int)usual[config->task];
+    }
+    if (config->balance && (config->task == UR_REGRESSION || targets->count > 1)) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "balance needs one target, and classes as its labels");
     }
     if (!ur_metric_suits(config->metric, config->task)) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
@@ -146,6 +154,7 @@ static int default_epochs(const ur_config *config, size_t n_train) {
 static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train,
                         const ur_listener *listener, urpe_error *err) {
     UR_TRY(ur_names_copy(&model->vocabulary, &data->vocabulary, err));
+    UR_TRY(ur_feature_columns_copy(&model->columns, &data->columns, err));
     for (size_t t = 0; t < model->targets.count; t++) {
         UR_TRY(scale_target(&model->targets, t, train, listener, err));
     }
@@ -179,9 +188,19 @@ urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_c
     if (open_ended) {
         settled.epochs = default_epochs(&settled, split->parts[UR_TRAIN].count);
     }
-    UR_TRY(ur_model_create(&settled, &data->schema, &targets, out, err));
+    ur_schema schema = data->schema;
+    ur_input_statistics inputs = {0};
+    urpe_status status = ur_input_codes_collect(&inputs, &schema, split->parts[UR_TRAIN], err);
+    if (status == URPE_OK) {
+        status = ur_model_create(&settled, &schema, &targets, out, err);
+    }
+    if (status != URPE_OK) {
+        ur_input_statistics_free(&inputs);
+        return status;
+    }
+    (*out)->inputs = inputs;
     (*out)->may_stop_early = open_ended;
-    urpe_status status = fill(*out, data, split->parts[UR_TRAIN], listener, err);
+    status = fill(*out, data, split->parts[UR_TRAIN], listener, err);
     if (status != URPE_OK) {
         ur_model_free(*out);
         *out = NULL;

@@ -26,7 +26,10 @@ typedef struct assignment {
     ur_loss_kind kind;
     float loss_scale;
     uint64_t dropout_key;
-    double *out; /* NULL in training */
+    double *out;                /* NULL in training */
+    const float *class_weights; /* optional */
+    ur_worker *workers;
+    size_t n_workers;
 } assignment;
 
 static bool shares_examples(const ur_runner *runner) {
@@ -36,17 +39,20 @@ static bool shares_examples(const ur_runner *runner) {
 
 static urpe_status start_workers(ur_runner *runner, urpe_error *err) {
     ur_backend *be = runner->backend;
-    size_t n_workers = shares_examples(runner) ? (size_t)be->n_threads : 1;
-    runner->workers = ur_calloc(n_workers, sizeof(ur_worker));
-    if (!runner->workers) {
+    UR_TRY(ur_model_check_backend(runner->model, be, err));
+    size_t n_workers = shares_examples(runner) ? (size_t)be->n_threads : 0;
+    runner->workers = ur_calloc(n_workers + 1, sizeof(ur_worker));
+    runner->class_weights = ur_calloc(runner->model->targets.n_classes + 2, sizeof(float));
+    if (!runner->workers || !runner->class_weights) {
         return ur_fail_memory(err);
     }
-    for (; runner->n_workers < n_workers; runner->n_workers++) {
-        ur_worker *worker = &runner->workers[runner->n_workers];
-        if (n_workers > 1) {
+    runner->n_workers = n_workers;
+    for (size_t w = 0; w <= n_workers; w++) {
+        ur_worker *worker = &runner->workers[w];
+        if (w < n_workers) {
             UR_TRY(ur_backend_create(be->run->name, 1, &worker->own_backend, err));
         }
-        ur_tape_init(&worker->tape, n_workers > 1 ? worker->own_backend : be);
+        ur_tape_init(&worker->tape, w < n_workers ? worker->own_backend : be);
     }
     if (be->run->host_memory) {
         runner->weights = runner->model->weights;
@@ -81,7 +87,7 @@ void ur_runner_free(ur_runner *runner) {
         return;
     }
     const ur_kernels *run = runner->backend->run;
-    for (size_t w = 0; w < runner->n_workers; w++) {
+    for (size_t w = 0; runner->workers && w <= runner->n_workers; w++) {
         ur_tape_free(&runner->workers[w].tape);
         run->allocator->release(runner->workers[w].grad);
         ur_backend_free(runner->workers[w].own_backend);
@@ -90,6 +96,7 @@ void ur_runner_free(ur_runner *runner) {
         run->allocator->release(runner->weights);
     }
     free(runner->workers);
+    free(runner->class_weights);
     free(runner);
 }
 
@@ -112,10 +119,16 @@ static void learn(const ur_runner *runner, ur_worker *worker, const assignment *
     ur_tape *tape = &worker->tape;
     const float *labels = ur_batch_labels(part, &model->targets, &tape->host);
     tape->failed = !labels;
-    labels = ur_tape_upload(tape, labels, ur_count_labels(&model->targets, part), sizeof(float));
+    size_t count = ur_count_labels(&model->targets, part);
+    float *weights = job->class_weights ? ur_tape_host(tape, count, sizeof *weights) : NULL;
+    for (size_t i = 0; labels && weights && i < count; i++) {
+        weights[i] = isnan(labels[i]) ? 0 : job->class_weights[(size_t)labels[i]];
+    }
+    labels = ur_tape_upload(tape, labels, count, sizeof(float));
+    const float *row_weights = ur_tape_upload(tape, weights, count, sizeof(float));
     ur_tensor *y =
         ur_model_forward(model, tape, runner->weights, worker->grad, part, job->dropout_key);
-    const ur_tensor *losses = ur_loss(tape, y, labels, job->kind, job->loss_scale);
+    const ur_tensor *losses = ur_loss(tape, y, labels, row_weights, job->kind, job->loss_scale);
     ur_tape_backward(tape);
     const float *values = fetch(tape, losses);
     for (size_t r = 0; values && r < losses->rows; r++) {
@@ -160,12 +173,17 @@ static size_t count_tokens(ur_examples examples, size_t begin, size_t end) {
     return total;
 }
 
+static bool needs_whole_batch(const ur_runner *runner, const assignment *job) {
+    return !job->out && runner->model->config.norm == UR_BATCH_NORM;
+}
+
 /* Takes the worker's share in passes of about equal size. */
 static urpe_status work(const ur_runner *runner, ur_worker *worker, const assignment *job) {
     ur_backend *be = worker->tape.backend;
     size_t limit = be->run->host_memory ? threaded_tokens : device_tokens;
-    limit = shares_examples(runner) ? worker_tokens : limit;
+    limit = worker->own_backend ? worker_tokens : limit;
     size_t left = count_tokens(job->examples, worker->begin, worker->end);
+    limit = needs_whole_batch(runner, job) ? left : limit;
     const ur_targets *targets = &runner->model->targets;
     size_t n_done = ur_count_labels(targets, (ur_examples){job->examples.items, worker->begin});
     for (size_t e = worker->begin; e < worker->end;) {
@@ -191,11 +209,15 @@ static urpe_status work(const ur_runner *runner, ur_worker *worker, const assign
 
 /* The time that an example takes, relative to one pair of tokens. */
 static size_t cost(const ur_model *model, const ur_example *example) {
-    return example->n_tokens * (example->n_tokens + 2 * (size_t)model->config.width);
+    size_t n = example->n_tokens;
+    size_t n_pairs = model->schema.recipe.sparse ? 2 * example->n_edges : n * n;
+    return n_pairs + 2 * n * (size_t)model->config.width;
 }
 
 /* Gives the workers consecutive shares of about equal cost. */
-static void divide(ur_runner *runner, ur_examples examples, size_t n_busy) {
+static void divide(const ur_runner *runner, const assignment *job) {
+    ur_examples examples = job->examples;
+    size_t n_busy = job->n_workers;
     size_t total = 0;
     for (size_t e = 0; e < examples.count; e++) {
         total += cost(runner->model, examples.items[e]);
@@ -203,7 +225,7 @@ static void divide(ur_runner *runner, ur_examples examples, size_t n_busy) {
     size_t e = 0;
     size_t done = 0;
     for (size_t w = 0; w < n_busy; w++) {
-        runner->workers[w].begin = e;
+        job->workers[w].begin = e;
         for (; e < examples.count; e++) {
             size_t next = cost(runner->model, examples.items[e]);
             if ((done + next / 2) * n_busy >= total * (w + 1) && w + 1 < n_busy) {
@@ -211,7 +233,7 @@ static void divide(ur_runner *runner, ur_examples examples, size_t n_busy) {
             }
             done += next;
         }
-        runner->workers[w].end = e;
+        job->workers[w].end = e;
     }
 }
 
@@ -224,19 +246,18 @@ static void run_worker(const ur_runner *runner, ur_worker *worker, const assignm
     worker->error.status = work(runner, worker, job);
 }
 
-static urpe_status run_job(ur_runner *runner, const assignment *job, size_t n_busy,
-                           urpe_error *err) {
-    divide(runner, job->examples, n_busy);
-    if (n_busy == 1) {
-        run_worker(runner, runner->workers, job);
+static urpe_status run_job(const ur_runner *runner, const assignment *job, urpe_error *err) {
+    divide(runner, job);
+    if (job->n_workers == 1) {
+        run_worker(runner, job->workers, job);
     } else {
 #pragma omp parallel for num_threads(runner->backend->n_threads) schedule(static, 1)
-        for (size_t w = 0; w < n_busy; w++) {
-            run_worker(runner, &runner->workers[w], job);
+        for (size_t w = 0; w < job->n_workers; w++) {
+            run_worker(runner, &job->workers[w], job);
         }
     }
-    for (size_t w = 0; w < n_busy; w++) {
-        const urpe_error *failure = &runner->workers[w].error;
+    for (size_t w = 0; w < job->n_workers; w++) {
+        const urpe_error *failure = &job->workers[w].error;
         if (failure->status != URPE_OK) {
             return ur_fail(err, failure->status, "%s", failure->message);
         }
@@ -245,35 +266,59 @@ static urpe_status run_job(ur_runner *runner, const assignment *job, size_t n_bu
 }
 
 /* A worker needs some tokens to be worth its pass over the weights. */
-static size_t busy_workers(const ur_runner *runner, ur_examples examples) {
-    size_t worthwhile = UR_MIN(count_tokens(examples, 0, examples.count) / 32, examples.count);
-    return UR_CLAMP(worthwhile, 1, runner->n_workers);
+static void choose_workers(const ur_runner *runner, assignment *job) {
+    ur_examples examples = job->examples;
+    size_t n_tokens = count_tokens(examples, 0, examples.count);
+    bool team = runner->n_workers == 0 || needs_whole_batch(runner, job) ||
+                (examples.count == 1 && n_tokens > worker_tokens);
+    job->workers = runner->workers + (team ? runner->n_workers : 0);
+    job->n_workers =
+        team ? 1 : UR_CLAMP(UR_MIN(n_tokens / 32, examples.count), 1, runner->n_workers);
+}
+
+/* With `balance`, a class weighs the share of the batch's labels that are not of it. */
+static void weigh_labels(const ur_runner *runner, assignment *job) {
+    const ur_targets *targets = &runner->model->targets;
+    size_t n_classes = runner->model->config.balance ? UR_MAX(targets->n_classes, 2) : 0;
+    float *weights = memset(runner->class_weights, 0, n_classes * sizeof(float));
+    double n_labels = 0;
+    for (size_t e = 0; e < job->examples.count; e++) {
+        const ur_example *example = job->examples.items[e];
+        for (size_t i = 0; i < ur_label_count(targets, example); i++) {
+            n_labels += !isnan(example->labels[i]);
+            if (n_classes && !isnan(example->labels[i])) {
+                weights[(size_t)example->labels[i]]++;
+            }
+        }
+    }
+    double total = 0;
+    for (size_t c = 0; n_labels > 0 && c < n_classes; c++) {
+        total += weights[c] * (1 - weights[c] / n_labels);
+        weights[c] = (float)(1 - weights[c] / n_labels);
+    }
+    job->class_weights = total > 0 ? weights : NULL; /* a batch of one class is left as it is */
+    job->loss_scale = 1.0F / (float)(total > 0 ? total : fmax(n_labels, 1));
 }
 
 urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kind kind,
                                uint64_t dropout_key, double *loss, urpe_error *err) {
     ur_backend *be = runner->backend;
     size_t length = ur_model_length(runner->model);
-    size_t n_busy = busy_workers(runner, batch);
-    for (size_t w = 0; w < n_busy; w++) {
-        ur_worker *worker = &runner->workers[w];
+    assignment job = {.examples = batch, .kind = kind, .dropout_key = dropout_key};
+    choose_workers(runner, &job);
+    weigh_labels(runner, &job);
+    for (size_t w = 0; w < job.n_workers; w++) {
+        ur_worker *worker = &job.workers[w];
         if (!worker->grad && !(worker->grad = ur_backend_zeros(be, length))) {
             return ur_fail_memory(err);
         }
     }
-    size_t n_labels = 0;
-    for (size_t e = 0; e < batch.count; e++) {
-        for (size_t t = 0; t < ur_label_count(&runner->model->targets, batch.items[e]); t++) {
-            n_labels += !isnan(batch.items[e]->labels[t]);
-        }
-    }
-    assignment job = {batch, kind, 1.0F / (float)UR_MAX(n_labels, 1), dropout_key, NULL};
-    UR_TRY(run_job(runner, &job, n_busy, err));
-    runner->grad = runner->workers[0].grad;
-    *loss = runner->workers[0].loss;
-    for (size_t w = 1; w < n_busy; w++) {
-        be->run->blend(be, runner->grad, 1.0F, runner->workers[w].grad, 1.0F, length);
-        *loss += runner->workers[w].loss;
+    UR_TRY(run_job(runner, &job, err));
+    runner->grad = job.workers[0].grad;
+    *loss = job.workers[0].loss;
+    for (size_t w = 1; w < job.n_workers; w++) {
+        be->run->blend(be, runner->grad, 1.0F, job.workers[w].grad, 1.0F, length);
+        *loss += job.workers[w].loss;
     }
     *loss *= job.loss_scale;
     return URPE_OK;
@@ -282,7 +327,8 @@ urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kin
 urpe_status ur_runner_predict(ur_runner *runner, ur_examples examples, double *out,
                               urpe_error *err) {
     assignment job = {.examples = examples, .out = out};
-    UR_TRY(examples.count ? run_job(runner, &job, busy_workers(runner, examples), err) : URPE_OK);
+    choose_workers(runner, &job);
+    UR_TRY(examples.count ? run_job(runner, &job, err) : URPE_OK);
     for (size_t i = ur_count_labels(&runner->model->targets, examples); i-- > 0;) {
         if (!isfinite(out[i])) {
             return ur_fail(err, URPE_ERR_NUMERIC,

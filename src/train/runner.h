@@ -1,6 +1,7 @@
 /* Runs a model on a device. For a small model on the CPU each thread is a worker with its own tape
  * and gradient, taking whole examples through all layers a few at a time: activations stay in its
- * cache and threads meet once per step. Otherwise one worker runs threaded or GPU kernels. */
+ * cache and threads meet once per step. Otherwise one worker runs threaded or GPU kernels:
+ * for a large model, a single large example, or a batch whose statistics the model takes. */
 #ifndef UR_TRAIN_RUNNER_H
 #define UR_TRAIN_RUNNER_H
 
@@ -12,7 +13,8 @@ typedef struct ur_runner {
     float *weights; /* on the device; on the CPU, the model's own */
     float *grad;    /* on the device, once ur_runner_gradient() has run */
     size_t n_workers;
-    struct ur_worker *workers;
+    struct ur_worker *workers; /* and one more, which has all the threads */
+    float *class_weights;
 } ur_runner;
 
 /* The back end and the model must outlive the runner. */

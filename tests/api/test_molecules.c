@@ -56,8 +56,8 @@ int main(void) {
     int n_warnings = 0;
     CHECK_OK(urpe_context_create("cpu", 2, &ctx, &check_error));
     urpe_context_on_warning(ctx, count_warning, &n_warnings);
-    urpe_status status = urpe_dataset_from_smiles(ctx, smiles, COUNT, labels,
-                                                  (const char *[]){"size"}, 1, &data, &check_error);
+    urpe_status status = urpe_dataset_from_smiles(
+        ctx, smiles, COUNT, labels, (const char *[]){"size"}, 1, NULL, &data, &check_error);
     if (status == URPE_ERR_UNSUPPORTED) {
         printf("skipped: %s\n", check_error.message);
         urpe_context_free(ctx);

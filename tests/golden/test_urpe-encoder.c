@@ -1,33 +1,7 @@
-#include <string.h>
-
 #include "base/sizes.h"
 #include "golden/golden.h"
 
 #define BODY "encoder.sentence_encoder."
-
-/* Loads the official weights or, given our gradient, compares it with theirs. */
-typedef struct matching {
-    const ur_model *model;
-    const float *grad;
-    size_t n_values;
-} matching;
-
-static void match(matching *m, const char *ours, size_t part, const char *theirs) {
-    size_t count = 0;
-    const float *weights = golden_floats(named("weight.%s", theirs), &count);
-    float *values = values_of(m->model, "%s", ours) + part * count;
-    if (m->grad) {
-        golden_compare(named("grad.%s", theirs), m->grad + (values - m->model->weights));
-    } else {
-        memcpy(values, weights, count * sizeof *values);
-    }
-    m->n_values += count;
-}
-
-static void match_affine(matching *m, const char *ours, size_t part, const char *theirs) {
-    match(m, named("%s.weight", ours), part, named("%s.weight", theirs));
-    match(m, named("%s.bias", ours), part, named("%s.bias", theirs));
-}
 
 static void match_all(const ur_model *model, const float *grad) {
     static const char *const layer_names[][2] = {{"qkv", "self_attn.q_proj"},
@@ -38,7 +12,7 @@ static void match_all(const ur_model *model, const float *grad) {
                                                  {"up", "fc1"},
                                                  {"down", "fc2"},
                                                  {"feed_forward_norm", "final_layer_norm"}};
-    matching m = {model, grad, 0};
+    matching m = {model, .grad = grad};
     match(&m, "embedding", 0, BODY "embed_tokens.weight");
     match(&m, "bias", 0, BODY "rp_bias.weight");
     match(&m, "gate", 0, BODY "ur_rp_bias.weight");
@@ -83,20 +57,8 @@ void device_test(ur_backend *be) {
         c.model->config.layers = l;
         golden_compare_slice("output.hidden", (size_t)l, encoder_states(be, c.model, batch));
     }
-    ur_tape tape;
-    ur_tape_init(&tape, be);
-    ur_tape_begin(&tape, false);
-    golden_compare("output.logits",
-                   ur_model_forward(c.model, &tape, c.model->weights, NULL, batch, 0)->data);
-    ur_tape_free(&tape);
-
-    ur_runner *runner = NULL;
-    double loss = 0;
-    CHECK_OK(ur_runner_create(be, c.model, &runner, &check_error));
-    CHECK_OK(ur_runner_gradient(runner, batch, UR_LOSS_SOFTMAX, 0, &loss, &check_error));
-    golden_compare("output.loss", &(float){(float)loss});
-    match_all(c.model, runner->grad);
-    ur_runner_free(runner);
+    golden_compare_outputs(be, &c, false, "output.logits");
+    match_all(c.model, golden_gradient(be, &c, UR_LOSS_SOFTMAX));
     free_case(&c);
     golden_close();
 }

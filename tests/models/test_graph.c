@@ -5,15 +5,6 @@
 
 #define SMALL "layers=2 width=12 heads=3 "
 
-static double *predictions(ur_backend *be, const ur_model *model, ur_examples examples) {
-    ur_runner *runner = NULL;
-    double *out = test_alloc(2 * examples.count, sizeof *out);
-    CHECK_OK(ur_runner_create(be, model, &runner, &check_error));
-    CHECK_OK(ur_runner_predict(runner, examples, out, &check_error));
-    ur_runner_free(runner);
-    return out;
-}
-
 static void test_gradients(ur_backend *be, const char *settings) {
     ur_random random = {1, 0};
     model_case c = make_case(random_graphs(9, 1, 24, 1), "graph", settings);
@@ -25,9 +16,9 @@ static void test_gradients(ur_backend *be, const char *settings) {
 static void test_batch_plays_no_part(ur_backend *be) {
     model_case c = make_case(random_graphs(50, 1, 20, 2), "graph", SMALL "dropout=0.3");
     ur_examples all = c.split.parts[UR_TRAIN];
-    const double *together = predictions(be, c.model, all);
+    const double *together = predictions_of(be, c.model, all);
     for (size_t e = 0; e < all.count; e += 7) {
-        const double *alone = predictions(be, c.model, (ur_examples){all.items + e, 1});
+        const double *alone = predictions_of(be, c.model, (ur_examples){all.items + e, 1});
         CHECK_NEAR(alone[0], together[2 * e], 1e-5);
         CHECK_NEAR(alone[1], together[2 * e + 1], 1e-5);
     }
@@ -38,8 +29,8 @@ static void test_gate_of_ones_changes_nothing(ur_backend *be) {
     model_case with = make_case(random_graphs(6, 1, 20, 3), "graph", SMALL);
     model_case without = make_case(random_graphs(6, 1, 20, 3), "graph", SMALL "urpe=false");
     CHECK(without.model->params.count + 1 == with.model->params.count);
-    const double *a = predictions(be, with.model, with.split.parts[UR_TRAIN]);
-    const double *b = predictions(be, without.model, without.split.parts[UR_TRAIN]);
+    const double *a = predictions_of(be, with.model, with.split.parts[UR_TRAIN]);
+    const double *b = predictions_of(be, without.model, without.split.parts[UR_TRAIN]);
     for (size_t i = 0; i < 12; i++) {
         CHECK_NEAR(a[i], b[i], 1e-6);
     }
@@ -56,7 +47,7 @@ static void test_overfits_repeatably(ur_backend *be, const char *settings) {
     CHECK(memcmp(runs[0].model->weights, runs[1].model->weights,
                  ur_model_length(runs[0].model) * sizeof(float)) == 0);
     ur_examples train = runs[0].split.parts[UR_TRAIN];
-    const double *out = predictions(be, runs[0].model, train);
+    const double *out = predictions_of(be, runs[0].model, train);
     for (size_t e = 0; e < train.count; e++) {
         CHECK_NEAR(out[2 * e], train.items[e]->labels[0], 0.25);
     }

@@ -22,7 +22,7 @@ static bool pass_succeeds(ur_backend *be, const model_case *c, bool host, size_t
     float *grad = to_device(be, c->model->weights, length, sizeof(float));
     const float *labels = to_device(be, test_alloc(64, sizeof(float)), 64, sizeof(float));
     ur_tensor *y = ur_model_forward(c->model, &tape, weights, grad, c->split.parts[UR_TRAIN], 0);
-    ur_loss(&tape, y, labels, UR_LOSS_SOFTMAX, 1);
+    ur_loss(&tape, y, labels, NULL, UR_LOSS_SOFTMAX, 1);
     ur_tape_backward(&tape);
     urpe_status status = ur_tape_finish(&tape, NULL);
     CHECK(status == URPE_OK || status == URPE_ERR_MEMORY);

@@ -16,7 +16,8 @@ static void reference(double *y, double *const *in, const void *state) {
     for (size_t i = 0; i < s->rows * s->cols; i++) {
         y[i] = 0;
         for (size_t f = 0; f < s->n_fields; f++) {
-            y[i] += in[0][s->index[i / s->cols * s->n_fields + f] * s->cols + i % s->cols];
+            int32_t row = s->index[i / s->cols * s->n_fields + f];
+            y[i] += row < 0 ? 0 : in[0][row * s->cols + i % s->cols];
         }
     }
 }
@@ -32,7 +33,7 @@ void device_test(ur_backend *be) {
         check_case("%zu rows of %zu", s->rows, s->cols);
         s->index = test_alloc(s->rows * s->n_fields, sizeof *s->index);
         for (size_t i = 0; i < s->rows * s->n_fields; i++) {
-            s->index[i] = (int32_t)ur_random_below(&random, s->table_rows);
+            s->index[i] = i % 7 == 6 ? -1 : (int32_t)ur_random_below(&random, s->table_rows);
         }
         op_case op = {
             .output_size = s->rows * s->cols, .setup = s, .run = run, .reference = reference};

@@ -24,22 +24,25 @@ static void check_loss(ur_backend *be, ur_random *random, ur_loss_kind kind, siz
         labels[i] = random_label(random, kind, cols);
     }
     const float *x = random_floats(random, rows * cols, std);
+    const float *weights = rows < 10 ? random_floats(random, rows, 1) : NULL;
     double *wide = widened(x, rows * cols);
     double *losses = test_alloc(rows, sizeof *losses);
     double *slopes = test_alloc(rows * cols, sizeof *slopes);
     for (size_t i = 0; i < rows * cols; i++) {
         size_t r = i / cols;
+        double weight = weights ? weights[r] : 1;
         for (int sign = -1; sign <= 1; sign += 2) {
             wide[i] = x[i] + sign * step;
-            slopes[i] += sign * (double)scale / (2 * step) *
+            slopes[i] += sign * weight * scale / (2 * step) *
                          ref_row_loss(kind, wide + r * cols, labels + r * per_row, cols);
         }
         wide[i] = x[i];
-        losses[r] = ref_row_loss(kind, wide + r * cols, labels + r * per_row, cols);
+        losses[r] = weight * ref_row_loss(kind, wide + r * cols, labels + r * per_row, cols);
     }
     ur_loss_args args = {kind, rows, cols, .scale = scale};
     args.x = to_device(be, x, rows * cols, sizeof *x);
     args.labels = to_device(be, labels, rows * per_row, sizeof *labels);
+    args.weights = to_device(be, weights, rows, sizeof *weights);
     args.losses = poisoned(be, rows);
     args.d_x = poisoned(be, rows * cols);
     be->run->loss(be, &args);

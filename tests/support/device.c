@@ -1,5 +1,7 @@
 #include "support/device.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -75,4 +77,12 @@ ur_segments device_segments(ur_tape *tape, const int64_t *offsets, size_t count)
     segments.offsets = ur_tape_upload(tape, offsets, count + 1, sizeof *offsets);
     segments.pair_offsets = ur_tape_upload(tape, pair_offsets, count + 1, sizeof *offsets);
     return segments;
+}
+
+void need_sparse_kernels(const ur_backend *be) {
+    if (!be->run->sparse_attention_forward) {
+        printf("skipped: %s lacks these kernels\n", be->run->name);
+        fflush(stdout);
+        _Exit(EXIT_SKIPPED);
+    }
 }

@@ -7,13 +7,13 @@
 #include "support/check.h"
 
 static const ur_schema schema = {
-    .tokens = {2, {5, 3}},
-    .pairs = {2, {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
+    .tokens = {2, .sizes = {5, 3}},
+    .pairs = {2, .sizes = {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
     .n_reals = UR_STRUCTURE_REALS,
 };
 
 static ur_example *random_graph(ur_random *random, size_t n) {
-    ur_example *example = ur_example_create(&schema, n, 2);
+    ur_example *example = ur_example_create(&schema, n, 0, 2);
     ur_edge *edges = calloc(2 * n, sizeof *edges);
     CHECK(example && edges);
     size_t n_edges = 0;
@@ -50,4 +50,49 @@ ur_dataset random_graphs(size_t count, size_t smallest, size_t largest, uint64_t
         CHECK_OK(ur_dataset_add(&data, UR_TRAIN, example, &check_error));
     }
     return data;
+}
+
+static int32_t *random_integers(ur_random *random, size_t count, size_t bound) {
+    int32_t *values = test_alloc(count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (int32_t)ur_random_below(random, bound);
+    }
+    return values;
+}
+
+ur_dataset awkward_graphs(ur_recipe recipe, size_t count, bool per_node, uint64_t seed) {
+    ur_raw_graph raw = {.features = {{2, 3}, {2, 1}}};
+    ur_dataset data = {.schema = ur_graph_schema(raw.features, recipe)};
+    data.targets.per_token = per_node;
+    CHECK_OK(ur_targets_add(&data.targets, "label", &check_error));
+    ur_random random = {seed, 0};
+    for (size_t g = 0; g < count; g++) {
+        size_t n = raw.counts[UR_NODES] = g == 1 ? 1 : random_size(&random, 4, 24);
+        raw.counts[UR_EDGES] = g == 1 ? 0 : random_size(&random, n / 2, 2 * n);
+        raw.ends = random_integers(&random, 2 * raw.counts[UR_EDGES], n);
+        for (ur_element el = 0; el < UR_ELEMENTS; el++) {
+            raw.categories[el] = random_integers(&random, 2 * raw.counts[el], 3);
+            raw.reals[el] = random_floats(&random, 3 * raw.counts[el], 1);
+        }
+        ur_example *example = NULL;
+        CHECK_OK(ur_graph_example(&data.schema, &raw, n, &example, &check_error));
+        for (size_t i = 0; i < n; i++) {
+            double label = example->categories[2 * i];
+            example->labels[per_node ? i : 0] += per_node ? label : (label == 0) / (double)n;
+        }
+        for (size_t i = 0; i < n * recipe.n_eigenvectors; i++) {
+            example->eigenvectors[i] = (float)(0.2 * ur_random_normal(&random));
+        }
+        CHECK_OK(ur_dataset_add(&data, UR_TRAIN, example, &check_error));
+    }
+    return data;
+}
+
+ur_example *bare_graph(size_t n_nodes, const int32_t *ends, size_t n_edges) {
+    ur_raw_graph raw = {{n_nodes, n_edges}, .ends = ends};
+    ur_recipe recipe = {.plain = true, .sparse = true};
+    ur_schema plain = ur_graph_schema(raw.features, recipe);
+    ur_example *example = NULL;
+    CHECK_OK(ur_graph_example(&plain, &raw, 1, &example, &check_error));
+    return example;
 }

@@ -9,4 +9,12 @@
  * second's labels are missing. */
 ur_dataset random_graphs(size_t count, size_t smallest, size_t largest, uint64_t seed);
 
+/* Graphs of 1 to 24 nodes with loops, repeated edges and isolated nodes, categories and reals on
+ * both nodes and edges, and noise for eigenvectors. A node's label is its first category, and a
+ * graph's the share of nodes whose label is 0. */
+ur_dataset awkward_graphs(ur_recipe recipe, size_t count, bool per_node, uint64_t seed);
+
+/* A graph without features. Release it with free(). */
+ur_example *bare_graph(size_t n_nodes, const int32_t *ends, size_t n_edges);
+
 #endif

@@ -7,7 +7,7 @@
 
 static const ur_listener silent;
 
-model_case make_case(ur_dataset data, const char *preset, const char *settings) {
+ur_config make_config(const char *preset, const char *settings) {
     ur_config config;
     CHECK_OK(ur_config_preset(&config, preset, &check_error));
     char key[64];
@@ -16,6 +16,11 @@ model_case make_case(ur_dataset data, const char *preset, const char *settings) 
          settings += used) {
         CHECK_OK(ur_config_set(&config, key, value, &check_error));
     }
+    return config;
+}
+
+model_case make_case(ur_dataset data, const char *preset, const char *settings) {
+    ur_config config = make_config(preset, settings);
     model_case c = {.data = data};
     CHECK_OK(ur_split_create(&c.data, 0, &c.split, &check_error));
     CHECK_OK(ur_prepare(&c.data, &c.split, &config, &silent, &c.model, &check_error));
@@ -30,6 +35,9 @@ void free_case(model_case *c) {
 
 void perturb(ur_model *model, ur_random *random, double std) {
     for (ur_param_id id = 1; id <= model->params.count; id++) {
+        if (model->params.items[id - 1].group == UR_GROUP_STATE) {
+            continue;
+        }
         for (size_t i = 0; i < ur_param_size(&model->params.items[id - 1]); i++) {
             ur_model_values(model, id)[i] += (float)(std * ur_random_normal(random));
         }
@@ -59,6 +67,10 @@ static void check_slope(ur_backend *be, const model_case *c, ur_loss_kind kind,
     double squares = 0;
     for (size_t i = 0; i < size; i++) {
         squares += (double)grad[i] * grad[i];
+    }
+    /* Some are unused, and a norm over many rows takes away the bias before it. */
+    if (c->model->config.model == UR_FAMILY_GRAPH_TRANSFORMER && squares < 1e-8) {
+        return;
     }
     CHECK(squares > 0);
     double slope = 0;
@@ -93,4 +105,13 @@ ur_fit_result fit_case(ur_backend *be, const model_case *c) {
     ur_fit_result result;
     CHECK_OK(ur_fit(be, c->model, &c->split, &silent, &result, &check_error));
     return result;
+}
+
+double *predictions_of(ur_backend *be, const ur_model *model, ur_examples examples) {
+    ur_runner *runner = NULL;
+    double *out = test_alloc(ur_count_labels(&model->targets, examples), sizeof *out);
+    CHECK_OK(ur_runner_create(be, model, &runner, &check_error));
+    CHECK_OK(ur_runner_predict(runner, examples, out, &check_error));
+    ur_runner_free(runner);
+    return out;
 }

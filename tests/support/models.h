@@ -11,7 +11,10 @@ typedef struct model_case {
     ur_model *model;
 } model_case;
 
-/* An untrained model for the data, which it takes over. `settings` is "key=value key=value". */
+/* `settings` is "key=value key=value". */
+ur_config make_config(const char *preset, const char *settings);
+
+/* An untrained model for the data, which it takes over. */
 model_case make_case(ur_dataset data, const char *preset, const char *settings);
 void free_case(model_case *c);
 
@@ -21,6 +24,9 @@ void perturb(ur_model *model, ur_random *random, double std);
 /* Each parameter's gradient on the training part: against finite differences of the loss, and
  * against the scalar kernels on one thread. */
 void check_model_gradients(ur_backend *be, const model_case *c, ur_loss_kind kind);
+
+/* They last until test_release(). */
+double *predictions_of(ur_backend *be, const ur_model *model, ur_examples examples);
 
 /* Trains. */
 ur_fit_result fit_case(ur_backend *be, const model_case *c);

@@ -11,7 +11,7 @@ ur_dataset position_sequences(size_t count, size_t shortest, size_t longest, siz
     int32_t *labels = test_alloc(longest, sizeof *labels);
     for (size_t e = 0; e < count; e++) {
         size_t n = e == 0 ? longest : random_size(&random, shortest, longest);
-        ur_example *example = ur_example_create(&data.schema, n, n);
+        ur_example *example = ur_example_create(&data.schema, n, 0, n);
         CHECK(example);
         ur_synthetic_draw(UR_POSITION_ID, &random, n, vocabulary, example->categories, labels);
         for (size_t i = 0; i < n; i++) {

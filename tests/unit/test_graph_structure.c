@@ -8,7 +8,7 @@ static const ur_schema schema = {.pairs = {2, {UR_DISTANCE_CLASSES, UR_RING_CLAS
                                  .n_reals = UR_STRUCTURE_REALS};
 
 static ur_example *describe(size_t n, const ur_edge *edges, size_t n_edges) {
-    ur_example *example = ur_example_create(&schema, n, 0);
+    ur_example *example = ur_example_create(&schema, n, 0, 0);
     CHECK(example && ur_graph_structure(example, UR_STRUCTURE_REALS, edges, n_edges));
     return example;
 }

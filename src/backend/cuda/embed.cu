@@ -11,7 +11,7 @@ __global__ void forward_kernel(ur_embed_args a) {
     const int32_t *index = a.index + at / a.cols * a.n_fields;
     float sum = 0;
     for (size_t f = 0; f < a.n_fields; f++) {
-        sum += a.table[size_t(index[f]) * a.cols + at % a.cols];
+        sum += index[f] < 0 ? 0 : a.table[size_t(index[f]) * a.cols + at % a.cols];
     }
     a.y[at] = sum;
 }

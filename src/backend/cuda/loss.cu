@@ -19,17 +19,21 @@ UR_DEVICE float element_loss(ur_loss_kind kind, float x, float label, float *slo
     }
 }
 
+UR_DEVICE float row_weight(const ur_loss_args &a) {
+    return a.weights ? a.weights[blockIdx.x] : 1;
+}
+
 __global__ void elements_kernel(ur_loss_args a) {
     size_t first = blockIdx.x * a.cols;
     float sum = 0;
     for (size_t at = first + threadIdx.x; at < first + a.cols; at += blockDim.x) {
         float slope = 0;
         sum += std::isnan(a.labels[at]) ? 0 : element_loss(a.kind, a.x[at], a.labels[at], &slope);
-        a.d_x[at] = a.scale * slope;
+        a.d_x[at] = a.scale * row_weight(a) * slope;
     }
     sum = across_block<Sum>(sum);
     if (threadIdx.x == 0) {
-        a.losses[blockIdx.x] = sum;
+        a.losses[blockIdx.x] = row_weight(a) * sum;
     }
 }
 
@@ -49,10 +53,11 @@ __global__ void softmax_kernel(ur_loss_args a) {
     }
     sum = across_block<Sum>(sum);
     for (size_t c = threadIdx.x; c < a.cols; c += blockDim.x) {
-        d_x[c] = labelled ? a.scale * (expf(x[c] - top) / sum - float(c == label)) : 0;
+        d_x[c] =
+            labelled ? a.scale * row_weight(a) * (expf(x[c] - top) / sum - float(c == label)) : 0;
     }
     if (threadIdx.x == 0) {
-        a.losses[blockIdx.x] = labelled ? logf(sum) + (top - x[label]) : 0;
+        a.losses[blockIdx.x] = labelled ? row_weight(a) * (logf(sum) + (top - x[label])) : 0;
     }
 }
 

@@ -11,7 +11,13 @@ template <bool BACKWARD> static __global__ void pool_kernel(ur_pool_args a) {
     size_t col = at % a.cols;
     size_t begin = size_t(a.offsets[at / a.cols]);
     size_t end = size_t(a.offsets[at / a.cols + 1]);
-    float weight = a.mean && end > begin ? a.scale / float(end - begin) : a.scale;
+    float weight = a.kind == UR_POOL_MEAN && end > begin ? a.scale / float(end - begin) : a.scale;
+    if (a.kind == UR_POOL_MAX && end > begin) {
+        for (size_t row = begin + 1; row < end; row++) {
+            begin = a.x[row * a.cols + col] > a.x[begin * a.cols + col] ? row : begin;
+        }
+        end = begin + 1;
+    }
     if constexpr (BACKWARD) {
         float share = weight * a.d_y[at];
         for (size_t row = begin; row < end; row++) {

@@ -9,7 +9,9 @@ static void forward_share(const void *args, cpu_share share) {
             size_t w = lanes_at(c, a.cols);
             vf sum = vf_zero();
             for (size_t f = 0; f < a.n_fields; f++) {
-                sum += vf_load_part(a.table + (size_t)index[f] * a.cols + c, w);
+                if (index[f] >= 0) {
+                    sum += vf_load_part(a.table + (size_t)index[f] * a.cols + c, w);
+                }
             }
             vf_store_part(a.y + r * a.cols + c, sum, w);
         }
@@ -31,7 +33,9 @@ static void backward_share(const void *args, cpu_share share) {
             size_t w = lanes_at(c, columns.end);
             vf d_y = vf_load_part(a.d_y + r * a.cols + c, w);
             for (size_t f = 0; f < a.n_fields; f++) {
-                vf_add_part(a.d_table + (size_t)index[f] * a.cols + c, d_y, w);
+                if (index[f] >= 0) {
+                    vf_add_part(a.d_table + (size_t)index[f] * a.cols + c, d_y, w);
+                }
             }
         }
     }

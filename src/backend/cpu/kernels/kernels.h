@@ -84,6 +84,10 @@ void UR_KERNEL(pair_attention_forward)(ur_backend *be, const ur_pair_attention_a
 void UR_KERNEL(pair_attention_backward)(ur_backend *be, const ur_pair_attention_args *args);
 void UR_KERNEL(attention_forward)(ur_backend *be, const ur_attention_args *args);
 void UR_KERNEL(attention_backward)(ur_backend *be, const ur_attention_args *args);
+void UR_KERNEL(column_norm_forward)(ur_backend *be, const ur_column_norm_args *args);
+void UR_KERNEL(column_norm_backward)(ur_backend *be, const ur_column_norm_args *args);
+void UR_KERNEL(sparse_attention_forward)(ur_backend *be, const ur_sparse_attention_args *args);
+void UR_KERNEL(sparse_attention_backward)(ur_backend *be, const ur_sparse_attention_args *args);
 void UR_KERNEL(adamw)(ur_backend *be, const ur_adamw_args *args);
 void UR_KERNEL(muon)(ur_backend *be, const ur_muon_args *args);
 

@@ -40,12 +40,12 @@ static float softmax_loss(const float *x, size_t n, size_t label, float scale, f
     return logf(sum) + (top - x[label]);
 }
 
-static float row_loss(const ur_loss_args *a, size_t r) {
+static float row_loss(const ur_loss_args *a, size_t r, float scale) {
     const float *x = a->x + r * a->cols;
     float *d_x = a->d_x + r * a->cols;
     if (a->kind == UR_LOSS_SOFTMAX) {
         if (!isnan(a->labels[r])) {
-            return softmax_loss(x, a->cols, (size_t)a->labels[r], a->scale, d_x);
+            return softmax_loss(x, a->cols, (size_t)a->labels[r], scale, d_x);
         }
         memset(d_x, 0, a->cols * sizeof(float));
         return 0;
@@ -55,7 +55,7 @@ static float row_loss(const ur_loss_args *a, size_t r) {
         float label = a->labels[r * a->cols + c];
         float slope = 0;
         sum += isnan(label) ? 0 : element_loss(a->kind, x[c], label, &slope);
-        d_x[c] = a->scale * slope;
+        d_x[c] = scale * slope;
     }
     return sum;
 }
@@ -64,7 +64,8 @@ static void loss_share(const void *args, cpu_share share) {
     const ur_loss_args *a = args;
     cpu_range rows = share_range(share, a->rows, 1);
     for (size_t r = rows.begin; r < rows.end; r++) {
-        a->losses[r] = row_loss(a, r);
+        float weight = a->weights ? a->weights[r] : 1;
+        a->losses[r] = weight * row_loss(a, r, weight * a->scale);
     }
 }
 

@@ -5,8 +5,13 @@
 
 #include "backend/cpu/kernels/kernels.h"
 
-/* Channels held in registers at once. The head is padded with zeros to a multiple of it. */
+/* Channels held in registers at once. A head is padded with zeros to a multiple of one of them. */
 #define CHUNK ((size_t)8)
+#define WIDE_CHUNK ((size_t)10)
+
+static size_t padded_width(size_t head_dim) {
+    return UR_MIN(ur_round_up(head_dim, CHUNK), ur_round_up(head_dim, WIDE_CHUNK));
+}
 
 /* Up to LANES heads of one example. */
 typedef struct head_group {
@@ -25,7 +30,7 @@ static head_group group_at(const ur_pair_attention_args *a, size_t task) {
         .first_head = head,
         .n_heads = lanes_at(head, a->n_heads),
         .first_pair = (size_t)a->pair_offsets[e] * a->n_heads + head,
-        .depth = ur_round_up(a->head_dim, CHUNK),
+        .depth = padded_width(a->head_dim),
     };
 }
 
@@ -70,17 +75,18 @@ static void gather_qkv(const ur_pair_attention_args *a, const head_group *g, vf 
 }
 
 /* out[j] = x . rows[j] */
-UR_INLINE void dot_rows(vf *restrict out, const vf *x, const vf *rows, size_t n, size_t depth) {
-    for (size_t d = 0; d < depth; d += CHUNK) {
-        vf held[CHUNK];
-        for (size_t c = 0; c < CHUNK; c++) {
+UR_INLINE void dot_rows(vf *restrict out, const vf *x, const vf *rows, size_t n, size_t depth,
+                        const size_t chunk) {
+    for (size_t d = 0; d < depth; d += chunk) {
+        vf held[WIDE_CHUNK];
+        for (size_t c = 0; c < chunk; c++) {
             held[c] = x[d + c];
         }
         for (size_t j = 0; j < n; j++) {
             const vf *row = rows + j * depth + d;
             vf even = held[0] * row[0];
             vf odd = held[1] * row[1];
-            for (size_t c = 2; c < CHUNK; c += 2) {
+            for (size_t c = 2; c < chunk; c += 2) {
                 even = vf_fma(held[c], row[c], even);
                 odd = vf_fma(held[c + 1], row[c + 1], odd);
             }
@@ -91,18 +97,18 @@ UR_INLINE void dot_rows(vf *restrict out, const vf *x, const vf *rows, size_t n,
 
 /* out = (add ? out : 0) + the sum over j of weights[j * step] * rows[j] */
 UR_INLINE void mix_rows(vf *restrict out, bool add, const vf *weights, size_t step, const vf *rows,
-                        size_t n, size_t depth) {
-    for (size_t d = 0; d < depth; d += CHUNK) {
-        vf sums[CHUNK];
-        for (size_t c = 0; c < CHUNK; c++) {
+                        size_t n, size_t depth, const size_t chunk) {
+    for (size_t d = 0; d < depth; d += chunk) {
+        vf sums[WIDE_CHUNK];
+        for (size_t c = 0; c < chunk; c++) {
             sums[c] = add ? out[d + c] : vf_zero();
         }
         for (size_t j = 0; j < n; j++) {
-            for (size_t c = 0; c < CHUNK; c++) {
+            for (size_t c = 0; c < chunk; c++) {
                 sums[c] = vf_fma(weights[j * step], rows[j * depth + d + c], sums[c]);
             }
         }
-        for (size_t c = 0; c < CHUNK; c++) {
+        for (size_t c = 0; c < chunk; c++) {
             out[d + c] = sums[c];
         }
     }
@@ -140,7 +146,8 @@ UR_INLINE vf attention_row(const ur_pair_attention_args a, const head_group g, s
     return 1.0F / sum;
 }
 
-static void forward_group(const ur_pair_attention_args *a, const head_group g, vf *scratch) {
+UR_INLINE void forward_group(const ur_pair_attention_args *a, const head_group g, vf *scratch,
+                             const size_t chunk) {
     size_t size = g.n * g.depth;
     vf *q = scratch; /* each query is replaced by its output */
     const vf *k = q + size;
@@ -149,9 +156,9 @@ static void forward_group(const ur_pair_attention_args *a, const head_group g, v
     gather_qkv(a, &g, q);
     for (size_t i = 0; i < g.n; i++) {
         vf *mine = q + i * g.depth;
-        dot_rows(row, mine, k, g.n, g.depth);
+        dot_rows(row, mine, k, g.n, g.depth, chunk);
         vf inverse = attention_row(*a, g, i, row);
-        mix_rows(mine, false, row, 1, v, g.n, g.depth);
+        mix_rows(mine, false, row, 1, v, g.n, g.depth, chunk);
         for (size_t d = 0; d < g.depth; d++) {
             mine[d] *= inverse;
         }
@@ -193,7 +200,8 @@ UR_INLINE void gradient_row(const ur_pair_attention_args a, const head_group g, 
 /* Rows of this many queries are kept, so that d_k and d_v are summed in registers. */
 #define QUERIES ((size_t)16)
 
-static void backward_group(const ur_pair_attention_args *a, const head_group g, vf *scratch) {
+UR_INLINE void backward_group(const ur_pair_attention_args *a, const head_group g, vf *scratch,
+                              const size_t chunk) {
     size_t size = g.n * g.depth;
     size_t width = a->n_heads * a->head_dim;
     vf *q = scratch;
@@ -212,15 +220,17 @@ static void backward_group(const ur_pair_attention_args *a, const head_group g, 
         size_t count = UR_MIN(QUERIES, g.n - first);
         for (size_t r = 0; r < count; r++) {
             size_t at = (first + r) * g.depth;
-            dot_rows(weights + r * g.n, q + at, k, g.n, g.depth);
-            dot_rows(d_scores + r * g.n, d_y + at, v, g.n, g.depth);
+            dot_rows(weights + r * g.n, q + at, k, g.n, g.depth, chunk);
+            dot_rows(d_scores + r * g.n, d_y + at, v, g.n, g.depth, chunk);
             gradient_row(*a, g, first + r, weights + r * g.n, d_scores + r * g.n, softmax);
-            mix_rows(d_q + at, false, d_scores + r * g.n, 1, k, g.n, g.depth);
+            mix_rows(d_q + at, false, d_scores + r * g.n, 1, k, g.n, g.depth, chunk);
         }
         size_t at = first * g.depth;
         for (size_t j = 0; j < g.n; j++) {
-            mix_rows(d_k + j * g.depth, first > 0, d_scores + j, g.n, q + at, count, g.depth);
-            mix_rows(d_v + j * g.depth, first > 0, weights + j, g.n, d_y + at, count, g.depth);
+            mix_rows(d_k + j * g.depth, first > 0, d_scores + j, g.n, q + at, count, g.depth,
+                     chunk);
+            mix_rows(d_v + j * g.depth, first > 0, weights + j, g.n, d_y + at, count, g.depth,
+                     chunk);
         }
     }
     for (size_t part = 0; part < 3; part++) {
@@ -235,18 +245,28 @@ static size_t task_count(const ur_pair_attention_args *a) {
 
 static void forward_share(const void *args, cpu_share share) {
     for (size_t task = share.index; task < task_count(args); task += share.count) {
-        forward_group(args, group_at(args, task), (vf *)share.scratch);
+        head_group g = group_at(args, task);
+        if (g.depth % CHUNK == 0) {
+            forward_group(args, g, (vf *)share.scratch, CHUNK);
+        } else {
+            forward_group(args, g, (vf *)share.scratch, WIDE_CHUNK);
+        }
     }
 }
 
 static void backward_share(const void *args, cpu_share share) {
     for (size_t task = share.index; task < task_count(args); task += share.count) {
-        backward_group(args, group_at(args, task), (vf *)share.scratch);
+        head_group g = group_at(args, task);
+        if (g.depth % CHUNK == 0) {
+            backward_group(args, g, (vf *)share.scratch, CHUNK);
+        } else {
+            backward_group(args, g, (vf *)share.scratch, WIDE_CHUNK);
+        }
     }
 }
 
 static void run(ur_backend *be, const ur_pair_attention_args *a, cpu_task task) {
-    size_t vectors = a->longest * (7 * ur_round_up(a->head_dim, CHUNK) + 2 * QUERIES + 1);
+    size_t vectors = a->longest * (7 * padded_width(a->head_dim) + 2 * QUERIES + 1);
     size_t work = 4 * a->n_tokens * a->longest * a->n_heads * a->head_dim;
     UR_KERNEL(parallel)(be, share_count(be, work), vectors * LANES, task, a);
 }

@@ -36,4 +36,8 @@ const ur_kernels UR_KERNEL(table) = {
     .attention_backward = UR_KERNEL(attention_backward),
     .adamw = UR_KERNEL(adamw),
     .muon = UR_KERNEL(muon),
+    .column_norm_forward = UR_KERNEL(column_norm_forward),
+    .column_norm_backward = UR_KERNEL(column_norm_backward),
+    .sparse_attention_forward = UR_KERNEL(sparse_attention_forward),
+    .sparse_attention_backward = UR_KERNEL(sparse_attention_backward),
 };

@@ -44,6 +44,7 @@ bench: all
 	$(PYTHON) bench/molecules.py --urpe $(BUILD)/urpe
 	$(PYTHON) bench/attention.py --urpe $(BUILD)/urpe
 	$(PYTHON) bench/synthetic.py --urpe $(BUILD)/urpe
+	$(PYTHON) bench/graphs.py --urpe $(BUILD)/urpe
 
 gpu-check:
 	scripts/gpu-check.sh

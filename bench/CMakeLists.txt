@@ -1,6 +1,13 @@
-add_executable(peak peak.c)
-target_link_libraries(peak PRIVATE urpe_engine)
-if(avx2 IN_LIST engine_devices)
-    target_compile_definitions(peak PRIVATE UR_ISA_AVX2)
-    target_compile_options(peak PRIVATE -mavx2 -mfma)
+# peak.NAME measures with the vectors of that kernel set.
+foreach(isa ${kernel_sets})
+    string(TOUPPER ${isa} upper)
+    add_executable(peak.${isa} peak.c)
+    target_link_libraries(peak.${isa} PRIVATE urpe_engine)
+    target_compile_definitions(peak.${isa} PRIVATE UR_ISA_${upper})
+    target_compile_options(peak.${isa} PRIVATE ${${isa}_flags})
+endforeach()
+
+if(NOT URPE_BARE)
+    add_executable(large_graph large_graph.c)
+    target_link_libraries(large_graph PRIVATE urpe_static m)
 endif()

@@ -3,19 +3,15 @@
 import argparse
 import statistics
 
-from common import header, options, peer, row, run, urpe
+from common import best_peer, header, kernel_set, options, row, run, urpe
 
 SHAPES = [(32, 128), (8, 512), (1, 2048), (1, 4096)]
 
 
-def best_peer(args: argparse.Namespace, script: str, *words: object) -> float:
-    """The better of eager and compiled, in milliseconds."""
-    runs = [peer(script, *words, "--threads", args.threads, *mode) for mode in ([], ["--compile"])]
-    return min(float(one.result["ms"]) for one in runs)
-
-
 def kernel(args: argparse.Namespace) -> None:
-    peak = run(args.urpe.parent / "bench" / "peak", args.threads).result["gflops"]
+    peak = run(args.urpe.parent / "bench" / f"peak.{kernel_set(args)}", args.threads).result[
+        "gflops"
+    ]
     print(f"\nPeak of fused multiply-adds: {peak:.0f} GFLOP/s")
     header(
         "Batch × length",
@@ -41,7 +37,7 @@ def kernel(args: argparse.Namespace) -> None:
             ours = urpe(args, "bench", "attention", *shape).result
             cells = [f"{ours['ms']:.1f}", f"{ours['gflops']:.0f}"]
             for variant in ("urpe", "plain"):
-                ms = best_peer(args, "attention.py", *shape, "--variant", variant)
+                ms = best_peer(args, "attention.py", *shape, "--variant", variant)["ms"]
                 cells += [f"{ms:.1f}", f"{ms / ours['ms']:.2f}"]
             row(f"{batch} × {length}", name, *cells)
 
@@ -75,7 +71,7 @@ def encoder(args: argparse.Namespace) -> None:
         for key in ("ms", "peak_rss_mib"):
             rpe, gated = (statistics.median(pair[i][key] for pair in rounds) for i in (0, 1))
             cells += [f"{rpe:.1f}", f"{gated:.1f}", f"{gated / rpe - 1:+.1%}"]
-        row(f"{batch} × {length}", *cells, f"{best_peer(args, 'encoder.py', *shape):.1f}")
+        row(f"{batch} × {length}", *cells, f"{best_peer(args, 'encoder.py', *shape)['ms']:.1f}")
 
 
 def main() -> None:

@@ -26,6 +26,8 @@ def options(description: str | None, parts: list[str]) -> argparse.ArgumentParse
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--urpe", type=Path, default=HERE.parent / "build" / "urpe")
     parser.add_argument("--threads", type=int, default=2)
+    shared = Path(os.environ.get("URPE_SHARED", HERE.parent.parent / "shared"))
+    parser.add_argument("--data", type=Path, default=shared / "data")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser
 
@@ -55,6 +57,21 @@ def peer(script: str, *words: object) -> Run:
     if (Path(sys.prefix) / "conda-meta").exists():  # torch.compile needs conda's own libraries
         env["LD_LIBRARY_PATH"] = str(Path(sys.prefix) / "lib")
     return run(sys.executable, HERE / "peers" / script, *words, env=env)
+
+
+def kernel_set(args: argparse.Namespace) -> str:
+    return str(run(args.urpe, "--version", "--json").result["kernels"])
+
+
+def best_peer(args: argparse.Namespace, script: str, *words: object) -> dict[str, Any]:
+    """The quicker of eager and compiled."""
+    runs = [peer(script, *words, "--threads", args.threads, *mode) for mode in ([], ["--compile"])]
+    return min((one.result for one in runs), key=lambda result: float(result["ms"]))
+
+
+def settings(*assignments: str) -> list[str]:
+    """The flags for texts like "layers=2 width=32"."""
+    return [word for one in " ".join(assignments).split() for word in ("--set", one)]
 
 
 def header(*cells: str) -> None:

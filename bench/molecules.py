@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from common import HERE, header, options, peer, row, urpe
+from common import header, options, peer, row, urpe
 
 TARGETS = ["esol-random", "esol-scaffold", "lipophilicity-scaffold"]
 UNTUNED = {
@@ -47,10 +47,7 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = options(__doc__, ["accuracy", "untuned", "speed"])
-    shared = Path(os.environ.get("URPE_SHARED", HERE.parent.parent / "shared"))
-    parser.add_argument("--data", type=Path, default=shared / "data")
-    args = parser.parse_args()
+    args = options(__doc__, ["accuracy", "untuned", "speed"]).parse_args()
     if {"accuracy", "untuned"} & set(args.only):
         header("Data", "Test metric", "Mean", "Seeds 0, 1, 2", "Wall s")
     for name in TARGETS if "accuracy" in args.only else []:

@@ -128,8 +128,9 @@ URPE_API urpe_status urpe_predict_smiles(urpe_context *ctx, const urpe_model *mo
                                          double *predictions, urpe_error *err);
 
 /** Writes every row of a file, or of a folder's test file, with its predictions; to standard output
- *  if `output` is NULL or "-". `report` (optional) receives a JSON object: rows, predicted, skipped
- *  and seconds. URPE_ERR_FORMAT if no row was usable. */
+ *  if `output` is NULL or "-". `report` (optional) receives a JSON object: rows, predicted,
+ * skipped, seconds, and model_seconds (without reading, featurising and writing). URPE_ERR_FORMAT
+ * if no row was usable. */
 URPE_API urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const char *path,
                                        const char *output, const urpe_settings *settings,
                                        char **report, urpe_error *err);

@@ -13,6 +13,7 @@ typedef struct predictor {
     ur_runner *runner;
     double *values; /* those of a chunk's usable candidates, end to end */
     size_t capacity;
+    double seconds; /* in the model */
 } predictor;
 
 static void free_predictor(predictor *p) {
@@ -33,7 +34,10 @@ static urpe_status predict_chunk(predictor *p, const ur_candidate *candidates, s
     if (!ur_reserve(&p->values, &p->capacity, n_values + 1, sizeof *p->values)) {
         return ur_fail_memory(err);
     }
-    return ur_runner_predict(p->runner, usable, p->values, err);
+    double began = ur_now();
+    urpe_status status = ur_runner_predict(p->runner, usable, p->values, err);
+    p->seconds += ur_now() - began;
+    return status;
 }
 
 static urpe_status predict_smiles(predictor *p, const urpe_context *ctx, ur_candidate *candidates,
@@ -189,8 +193,9 @@ urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *model, const 
     free_predictor(&s.predictor);
     free(file);
     UR_TRY(status);
-    return ur_give_json(json_pack("{s:I, s:I, s:I, s:f}", "rows", (json_int_t)s.n_rows, "predicted",
-                                  (json_int_t)(s.n_rows - s.n_skipped), "skipped",
-                                  (json_int_t)s.n_skipped, "seconds", ur_now() - s.began),
+    return ur_give_json(json_pack("{s:I, s:I, s:I, s:f, s:f}", "rows", (json_int_t)s.n_rows,
+                                  "predicted", (json_int_t)(s.n_rows - s.n_skipped), "skipped",
+                                  (json_int_t)s.n_skipped, "seconds", ur_now() - s.began,
+                                  "model_seconds", s.predictor.seconds),
                         report, err);
 }

@@ -34,12 +34,16 @@ static void test_gradients(ur_backend *be, variant v, bool per_node) {
     ur_random random = {1, 0};
     model_case c = make(v, 5, per_node, per_node ? "balance=true" : "");
     perturb(c.model, &random, 0.1);
-    /* Keeps the Graph Transformer's head off the kinks of its ReLUs. */
+    /* Keeps the Graph Transformer's head off the kinks of its ReLUs, and GraphNorm's alpha off 1,
+     * where its output for a graph of one node jumps. */
     for (size_t i = 0; i < c.model->params.count; i++) {
         const ur_param *p = &c.model->params.items[i];
         bool hidden = !strcmp(p->name, "head.first.bias") || !strcmp(p->name, "head.second.bias");
         for (size_t j = 0; hidden && j < p->cols; j++) {
             c.model->weights[p->offset + j] = p->name[5] == 'f' ? 5 : 12;
+        }
+        for (size_t j = 0; strstr(p->name, ".alpha") && j < p->cols; j++) {
+            c.model->weights[p->offset + j] -= 0.6F;
         }
     }
     check_model_gradients(be, &c, per_node ? UR_LOSS_SOFTMAX : UR_LOSS_SQUARED);

@@ -16,6 +16,7 @@ static void test_known_values(void) {
     CHECK_NEAR(ur_metric_value(UR_LOG_LOSS, chances, 4), -log(0.9 * 0.4 * 0.4 * 0.8) / 4, 1e-12);
     CHECK_NEAR(ur_metric_value(UR_PRC_AUC, chances, 4), (1 + 2.0 / 3) / 2, 1e-12);
     CHECK(isnan(ur_metric_value(UR_ROC_AUC, chances, 1)));
+    CHECK_NEAR(ur_metric_value(UR_BALANCED_ACCURACY, chances, 3), (0.5 + 0) / 2, 1e-12);
 }
 
 /* ROC-AUC is the chance that a positive outranks a negative, with ties counted half. */

@@ -38,7 +38,7 @@ typedef struct query_block {
 } query_block;
 
 /* One head of one example, in the scratch. Rows of head_dim floats are `step` apart, and are padded
- * with zeros to `depth`, a multiple of the product tile's width. */
+ * with zeros to `depth`, a multiple of half the product tile's width. */
 typedef struct head_work {
     const ur_attention_args *a;
     size_t example, head, n_queries, n_keys, depth, step;

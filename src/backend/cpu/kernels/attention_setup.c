@@ -5,7 +5,7 @@
 
 void UR_KERNEL(carve_head)(head_work *w, const ur_attention_args *a, carver *c) {
     size_t line = line_length(a->n_queries, a->n_keys);
-    *w = (head_work){.a = a, .depth = ur_round_up(a->head_dim, TILE_COLS)};
+    *w = (head_work){.a = a, .depth = ur_round_up(a->head_dim, HALF_COLS)};
     w->step = ur_round_up(w->depth, 16) | 16;
     w->k = carve(c, a->n_keys * w->step);
     w->v = carve(c, a->n_keys * w->step);

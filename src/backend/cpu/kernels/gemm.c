@@ -34,13 +34,13 @@ UR_INLINE void copy_panel(float *to, const float *from, size_t step, size_t n_ro
 /* Points the panel at depths [p, p + k) and `width` columns from j of b. */
 static void place_b(cpu_panel *panel, const ur_gemm_args *g, size_t p, size_t j, size_t width,
                     float *copy) {
-    if (!g->transpose_b && width == TILE_COLS &&
+    if (!g->transpose_b && width % HALF_COLS == 0 &&
         (panel->k * g->n <= 4096 || (g->n <= 64 && panel->m <= 64))) {
         panel->b = g->b + p * g->n + j;
         panel->b_step = g->n;
         return;
     }
-    if (width < TILE_COLS) {
+    if (width % HALF_COLS) {
         memset(copy, 0, panel->k * TILE_COLS * sizeof(float));
     }
     if (g->transpose_b) {
@@ -54,7 +54,7 @@ static void place_b(cpu_panel *panel, const ur_gemm_args *g, size_t p, size_t j,
     panel->b_step = TILE_COLS;
 }
 
-/* The last panel of a matrix whose width is no multiple of the tile's. */
+/* The last panel of a matrix whose width is no multiple of half the tile's. */
 static void narrow_panel(const cpu_panel *panel, size_t width) {
     enum { ROWS = 4 * TILE_ROWS };
     float sums[ROWS * TILE_COLS];
@@ -70,7 +70,7 @@ static void narrow_panel(const cpu_panel *panel, size_t width) {
     for (size_t i = 0; i < panel->m; i += ROWS) {
         part.m = UR_MIN(ROWS, panel->m - i);
         part.a = panel->a + i * panel->a_row;
-        UR_KERNEL(panel)(&part);
+        multiply_panels(part, ur_round_up(width, HALF_COLS));
         for (size_t r = 0; r < part.m; r++) {
             size_t at = (i + r) * panel->c_step;
             for (size_t c = 0; c < width; c++) {
@@ -103,8 +103,8 @@ static void multiply(const ur_gemm_args *g, cpu_range rows, cpu_range columns, c
             panel.c = g->c + at;
             panel.bias = pass == 0 && g->bias ? g->bias + j : NULL;
             panel.addend = pass > 0 ? panel.c : (addend ? addend + at : NULL);
-            if (width == TILE_COLS) {
-                UR_KERNEL(panel)(&panel);
+            if (width % HALF_COLS == 0) {
+                multiply_panels(panel, width);
             } else {
                 narrow_panel(&panel, width);
             }

@@ -10,6 +10,25 @@ static void zero(ur_backend *be, void *to, size_t bytes) {
     memset(to, 0, bytes);
 }
 
+/* These kernels give each head a lane. Heads that fill half a vector go to the narrower set. */
+#ifdef UR_NARROWER_KERNEL
+extern const ur_kernels UR_NARROWER_KERNEL(table);
+#define BY_HEADS(name, type)                                                                       \
+    static void name(ur_backend *be, const type *args) {                                           \
+        (2 * args->n_heads <= LANES ? UR_NARROWER_KERNEL(table).name : UR_KERNEL(name))(be, args); \
+    }
+#else
+#define BY_HEADS(name, type)                                                                       \
+    static void name(ur_backend *be, const type *args) {                                           \
+        UR_KERNEL(name)(be, args);                                                                 \
+    }
+#endif
+
+BY_HEADS(pair_attention_forward, ur_pair_attention_args)
+BY_HEADS(pair_attention_backward, ur_pair_attention_args)
+BY_HEADS(sparse_attention_forward, ur_sparse_attention_args)
+BY_HEADS(sparse_attention_backward, ur_sparse_attention_args)
+
 const ur_kernels UR_KERNEL(table) = {
     .name = UR_ISA_NAME,
     .allocator = &ur_host_allocator,
@@ -30,14 +49,14 @@ const ur_kernels UR_KERNEL(table) = {
     .pool_forward = UR_KERNEL(pool_forward),
     .pool_backward = UR_KERNEL(pool_backward),
     .loss = UR_KERNEL(loss),
-    .pair_attention_forward = UR_KERNEL(pair_attention_forward),
-    .pair_attention_backward = UR_KERNEL(pair_attention_backward),
+    .pair_attention_forward = pair_attention_forward,
+    .pair_attention_backward = pair_attention_backward,
     .attention_forward = UR_KERNEL(attention_forward),
     .attention_backward = UR_KERNEL(attention_backward),
     .adamw = UR_KERNEL(adamw),
     .muon = UR_KERNEL(muon),
     .column_norm_forward = UR_KERNEL(column_norm_forward),
     .column_norm_backward = UR_KERNEL(column_norm_backward),
-    .sparse_attention_forward = UR_KERNEL(sparse_attention_forward),
-    .sparse_attention_backward = UR_KERNEL(sparse_attention_backward),
+    .sparse_attention_forward = sparse_attention_forward,
+    .sparse_attention_backward = sparse_attention_backward,
 };

@@ -2,10 +2,10 @@
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
-/* `rows` is a constant at every call, so the sums stay in registers. */
-UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows) {
+/* `rows` and `vectors` are constants at every call, so the sums stay in registers. */
+UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows, const size_t vectors) {
     vf sums[TILE_ROWS][TILE_VECTORS];
-    UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++) {
+    UNROLLED for (size_t v = 0; v < vectors; v++) {
         vf start = p->bias ? vf_load(p->bias + v * LANES) : vf_zero();
         UNROLLED for (size_t r = 0; r < rows; r++) {
             sums[r][v] = start;
@@ -23,12 +23,12 @@ UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows) {
     }
     _Pragma("GCC unroll 4") for (size_t left = p->k; left > 0; left--, a += a_step, b += b_step) {
         vf across[TILE_VECTORS];
-        UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++) {
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
             across[v] = vf_load(b + v * LANES);
         }
         UNROLLED for (size_t r = 0; r < rows; r++) {
             vf down = vf_set(a[r * a_row]);
-            UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++) {
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
                 sums[r][v] = vf_fma(down, across[v], sums[r][v]);
             }
         }
@@ -36,34 +36,41 @@ UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows) {
     if (p->addend) {
         const float *addend = p->addend + first * c_step;
         UNROLLED for (size_t r = 0; r < rows; r++) {
-            UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++) {
+            UNROLLED for (size_t v = 0; v < vectors; v++) {
                 sums[r][v] += vf_load(addend + r * c_step + v * LANES);
             }
         }
     }
     UNROLLED for (size_t r = 0; r < rows; r++) {
-        UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++) {
+        UNROLLED for (size_t v = 0; v < vectors; v++) {
             vf_store(c + r * c_step + v * LANES, sums[r][v]);
         }
     }
 }
 
-void UR_KERNEL(panel)(const cpu_panel *panel) {
-    const cpu_panel p = *panel;
+UR_INLINE void all_tiles(const cpu_panel p, const size_t vectors) {
     size_t i = 0;
     /* Two rows alone can't hide the latency of a multiply-add, so 6 + 2 is done as 4 + 4. */
     for (; i + TILE_ROWS <= p.m && (TILE_ROWS != 6 || p.m - i != 8); i += TILE_ROWS) {
-        tile(&p, i, TILE_ROWS);
+        tile(&p, i, TILE_ROWS, vectors);
     }
 #if TILE_ROWS > 4
     for (; i + 4 <= p.m; i += 4) {
-        tile(&p, i, 4);
+        tile(&p, i, 4, vectors);
     }
 #endif
     for (; i + 2 <= p.m; i += 2) {
-        tile(&p, i, 2);
+        tile(&p, i, 2, vectors);
     }
     if (i < p.m) {
-        tile(&p, i, 1);
+        tile(&p, i, 1, vectors);
     }
+}
+
+void UR_KERNEL(panel)(const cpu_panel *panel) {
+    all_tiles(*panel, TILE_VECTORS);
+}
+
+void UR_KERNEL(half_panel)(const cpu_panel *panel) {
+    all_tiles(*panel, TILE_VECTORS / 2);
 }

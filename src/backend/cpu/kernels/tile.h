@@ -5,6 +5,7 @@
 #include "backend/cpu/kernels/kernels.h"
 
 #define TILE_COLS (TILE_VECTORS * LANES)
+#define HALF_COLS (TILE_COLS / 2)
 
 /* c[m, TILE_COLS] = a[m, k] b[k, TILE_COLS] + bias + addend. Elements of a are broadcast, so it
  * may have any layout: (i, p) is at i * a_row + p * a_step. Steps are in floats. */
@@ -22,13 +23,19 @@ typedef struct cpu_panel {
 
 void UR_KERNEL(panel)(const cpu_panel *panel);
 
-/* The same for n columns, a multiple of TILE_COLS. */
+/* The same for HALF_COLS columns. */
+void UR_KERNEL(half_panel)(const cpu_panel *panel);
+
+/* The same for n columns, a multiple of HALF_COLS. */
 static inline void multiply_panels(cpu_panel panel, size_t n) {
-    for (size_t j = 0; j < n; j += TILE_COLS) {
+    for (; n >= TILE_COLS; n -= TILE_COLS) {
         UR_KERNEL(panel)(&panel);
         panel.b += TILE_COLS;
         panel.c += TILE_COLS;
         panel.addend = panel.addend ? panel.addend + TILE_COLS : NULL;
+    }
+    if (n) {
+        UR_KERNEL(half_panel)(&panel);
     }
 }
 

@@ -5,6 +5,8 @@
 #include <immintrin.h>
 #include <stdint.h>
 
+#include "backend/cpu/simd/x86_mode.h"
+
 #define UR_ISA_NAME "avx2"
 #define UR_KERNEL(name) ur_avx2_##name
 
@@ -100,16 +102,6 @@ static inline __attribute__((always_inline)) void vf_transpose(vf rows[LANES]) {
         rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
         rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
     }
-}
-
-static inline unsigned vf_flush_denormals(void) {
-    unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
-    return mode;
-}
-
-static inline void vf_restore_mode(unsigned mode) {
-    _mm_setcsr(mode);
 }
 
 #endif

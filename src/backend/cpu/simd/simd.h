@@ -5,7 +5,9 @@
 #include <stddef.h>
 #include <string.h>
 
-#if defined(UR_ISA_AVX2)
+#if defined(UR_ISA_AVX512)
+#include "backend/cpu/simd/avx512.h"
+#elif defined(UR_ISA_AVX2)
 #include "backend/cpu/simd/avx2.h"
 #else
 #include "backend/cpu/simd/scalar.h"

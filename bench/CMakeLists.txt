@@ -9,5 +9,6 @@ endforeach()
 
 if(NOT URPE_BARE)
     add_executable(large_graph large_graph.c)
+    target_include_directories(large_graph PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(large_graph PRIVATE urpe_static m)
 endif()

@@ -62,7 +62,8 @@ urpe_status ur_check_truths(const ur_table *table, const ur_rows *rows, size_t c
     bool measured = false;
     for (size_t r = 0; r < rows->count; r++) {
         const ur_row *row = rows->items[r];
-        const char *cell = row->problem ? "" : ur_cell(row, column);
+        const char *cell =
+            row->problem || ur_cell_is_string(row, column) ? "" : ur_cell(row, column);
         double value = 0;
         if (ur_parse_number(cell, point, &value)) {
             measured |= value != 0 && value != 1;

@@ -29,7 +29,7 @@ def test_synthetic_tasks():
 
 def test_position_identification_needs_c():
     urpe("dataset", "position-id", "-o", "d", "--length", 8, "--vocabulary", 1, "--count", 100)
-    assert urpe_json("train", "d", "-o", "m", *LEARNS)["test"] == {"accuracy": 1}
+    assert urpe_json("train", "d", "-o", "m", *LEARNS)["test"]["accuracy"] == 1
     assert urpe_json("evaluate", "m", "d") == {"accuracy": 1}
     assert all(
         json.loads(r["pred_labels"]) == list(range(8)) for r in predict("m", "d/valid.jsonl")
@@ -124,7 +124,7 @@ def test_an_unknown_class_counts_as_a_mistake():
     known = {"tokens": [0], "label": "a"}
     urpe("train", write_jsonl("d.jsonl", [known]), "-o", "m", *SMALL)
     write_jsonl("d.jsonl", [known, known | {"label": "b"}])
-    assert urpe_json("evaluate", "m", "d.jsonl") == {"accuracy": 0.5}
+    assert urpe_json("evaluate", "m", "d.jsonl")["accuracy"] == 0.5
 
 
 def test_the_mark_for_no_label_also_holds_in_evaluation():

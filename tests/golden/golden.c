@@ -17,14 +17,19 @@ const char *named(const char *format, ...) {
     return name;
 }
 
-void golden_open(const char *name) {
+const char *shared_file(const char *name) {
     const char *shared = getenv("URPE_SHARED");
-    const char *path = named("%s/golden/%s.safetensors", shared ? shared : DEFAULT_SHARED, name);
+    const char *path = named("%s/%s", shared ? shared : DEFAULT_SHARED, name);
     if (access(path, R_OK) != 0) {
         printf("skipped: %s is absent; set URPE_SHARED\n", path);
         fflush(stdout);
         _Exit(EXIT_SKIPPED);
     }
+    return path;
+}
+
+void golden_open(const char *name) {
+    const char *path = shared_file(named("golden/%s.safetensors", name));
     CHECK_OK(ur_safetensors_open(&file, path, &check_error));
 }
 

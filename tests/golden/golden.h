@@ -5,7 +5,8 @@
 #include "io/safetensors.h"
 #include "support/sequences.h"
 
-/* Ends the program as skipped if the file is absent. */
+/* Both end the program as skipped if the file is absent. */
+const char *shared_file(const char *name);
 void golden_open(const char *name);
 void golden_close(void);
 

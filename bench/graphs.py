@@ -19,14 +19,17 @@ BLOCK_MODELS = f"{SHORT} batch_size=8 learning_rate=0.003"
 
 # A name, the preset, its settings with the epochs, and the seeds.
 ZINC_RUNS = [
-    ("graphormer", "graphormer-zinc", f"{GRAPHORMER} epochs=80", 2),
-    ("graphormer-no-c", "graphormer-zinc", f"{GRAPHORMER} epochs=80 urpe=false", 2),
-    ("sparse", "graph-transformer-zinc", f"{SPARSE} epochs=80", 2),
+    ("graphormer", "graphormer-zinc", f"{GRAPHORMER} epochs=60", 2),
+    ("graphormer-no-c", "graphormer-zinc", f"{GRAPHORMER} epochs=60 urpe=false", 2),
+    ("sparse", "graph-transformer-zinc", f"{SPARSE} epochs=60", 2),
     *[
-        (change, "graph-transformer-zinc", f"{SPARSE} epochs=30 {change}", 1)
+        (change, "graph-transformer-zinc", f"{SPARSE} epochs=20 {change}", 1)
         for change in [f"norm={norm}" for norm in ("batch", "layer", "instance", "graph")]
-        + ["eigenvectors=0", "full_graph=true"]
+        + ["eigenvectors=0"]
     ],
+    # Full attention has ten times the edges, so it gets few epochs, and a sparse run to match.
+    ("full", "graph-transformer-zinc", f"{SPARSE} epochs=3 batch_size=32 full_graph=true", 1),
+    ("not-full", "graph-transformer-zinc", f"{SPARSE} epochs=3 batch_size=32", 1),
 ]
 BLOCK_MODEL_EPOCHS = {"pattern": 2, "cluster": 6}
 PUBLIC = {

@@ -1,24 +1,22 @@
 #include "backend/cpu/kernels/kernels.h"
 
-/* Out of line, so that its many addresses don't take the registers of the loop over whole squares.
- */
-__attribute__((noinline)) static void transpose_edge(float *to, size_t to_step, const float *from,
-                                                     size_t from_step, size_t rows, size_t cols,
-                                                     float scale) {
-    transpose_square(to, to_step, from, from_step, rows, cols, scale);
-}
-
 void UR_KERNEL(transpose)(float *to, size_t to_step, const float *from, size_t from_step,
                           size_t rows, size_t cols, float scale) {
-    for (size_t r = 0; r < rows; r += LANES) {
-        size_t c = 0;
-        for (; r + LANES <= rows && c + LANES <= cols; c += LANES) {
-            transpose_square(to + c * to_step + r, to_step, from + r * from_step + c, from_step,
-                             LANES, LANES, scale);
+    if (rows >= LANES && cols >= LANES) {
+        /* The last squares overlap those before them, which is quicker than masking. */
+        for (size_t i = 0; i < rows; i += LANES) {
+            for (size_t j = 0, r = UR_MIN(i, rows - LANES); j < cols; j += LANES) {
+                size_t c = UR_MIN(j, cols - LANES);
+                transpose_square(to + c * to_step + r, to_step, from + r * from_step + c, from_step,
+                                 LANES, LANES, scale);
+            }
         }
-        for (; c < cols; c += LANES) {
-            transpose_edge(to + c * to_step + r, to_step, from + r * from_step + c, from_step,
-                           lanes_at(r, rows), lanes_at(c, cols), scale);
+        return;
+    }
+    for (size_t r = 0; r < rows; r += LANES) {
+        for (size_t c = 0; c < cols; c += LANES) {
+            transpose_square(to + c * to_step + r, to_step, from + r * from_step + c, from_step,
+                             lanes_at(r, rows), lanes_at(c, cols), scale);
         }
     }
 }

@@ -11,7 +11,7 @@ from common import Run, best_peer, header, options, row, run, settings, urpe
 # The published schedules take days. These were chosen on the validation parts.
 SHORT = "optimizer=muon warmup=0.05 clip=1 weight_decay=0.1"
 GRAPHORMER = (
-    f"{SHORT} batch_size=64 learning_rate=0.002 table_rate=10 gate_rate=10 "
+    f"{SHORT} batch_size=64 learning_rate=0.004 table_rate=10 gate_rate=10 "
     "dropout=0 attention_dropout=0"
 )
 SPARSE = f"{SHORT} batch_size=64 learning_rate=0.003"
@@ -31,7 +31,7 @@ ZINC_RUNS = [
     ("full", "graph-transformer-zinc", f"{SPARSE} epochs=3 batch_size=32 full_graph=true", 1),
     ("not-full", "graph-transformer-zinc", f"{SPARSE} epochs=3 batch_size=32", 1),
 ]
-BLOCK_MODEL_EPOCHS = {"pattern": 2, "cluster": 6}
+BLOCK_MODEL_EPOCHS = {"pattern": 3, "cluster": 4}
 PUBLIC = {
     "tu/MUTAG": [],
     "tu/ENZYMES": [],

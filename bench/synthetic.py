@@ -14,11 +14,11 @@ MODELS = {
 # Chosen on the validation part. A quick B fixes each head on one offset before C has learnt where
 # it is needed, so B is slow and C quick.
 EVEN_TOKEN_SETTINGS = "heads=8 learning_rate=0.004 weight_decay=0.1 table_rate=0.1 gate_rate=200"
-BASELINE_SECONDS = 180
+BASELINE_SECONDS = 60
 
 
 def run_task(args: argparse.Namespace, task: str, vocabulary: int, folder: str) -> None:
-    """The baselines take URPE's steps, but stop after three minutes except at vocabulary 10."""
+    """The baselines take URPE's steps, but stop after a minute except at vocabulary 10."""
     count, steps, chosen = 3200, 400, ""
     if task == "even-token":
         count, steps, chosen = min(8 * args.steps, 80000), args.steps, EVEN_TOKEN_SETTINGS

@@ -45,6 +45,7 @@ bench: all
 	$(PYTHON) bench/attention.py --urpe $(BUILD)/urpe
 	$(PYTHON) bench/synthetic.py --urpe $(BUILD)/urpe
 	$(PYTHON) bench/graphs.py --urpe $(BUILD)/urpe
+	$(PYTHON) bench/language.py --urpe $(BUILD)/urpe
 
 gpu-check:
 	scripts/gpu-check.sh

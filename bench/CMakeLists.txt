@@ -1,10 +1,12 @@
-# peak.NAME measures with the vectors of that kernel set.
+# peak.NAME and bandwidth.NAME measure with the vectors of that kernel set.
 foreach(isa ${kernel_sets})
     string(TOUPPER ${isa} upper)
-    add_executable(peak.${isa} peak.c)
-    target_link_libraries(peak.${isa} PRIVATE urpe_engine)
-    target_compile_definitions(peak.${isa} PRIVATE UR_ISA_${upper})
-    target_compile_options(peak.${isa} PRIVATE ${${isa}_flags})
+    foreach(program peak bandwidth)
+        add_executable(${program}.${isa} ${program}.c)
+        target_link_libraries(${program}.${isa} PRIVATE urpe_engine)
+        target_compile_definitions(${program}.${isa} PRIVATE UR_ISA_${upper})
+        target_compile_options(${program}.${isa} PRIVATE ${${isa}_flags})
+    endforeach()
 endforeach()
 
 if(NOT URPE_BARE)

@@ -1,5 +1,8 @@
 /* The commands that take a trained model. */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -63,6 +66,73 @@ const command evaluate_command = {
     .n_arguments = 2,
     .takes = TAKES_DATA | TAKES_TARGETS,
     .run = run_evaluate,
+};
+
+/* Leaves *out as it is if the option was not given. */
+static urpe_status parse_real(invocation *call, const char *name, int slot, double *out) {
+    const char *text = call->texts[slot];
+    char *end = NULL;
+    *out = text ? strtod(text, &end) : *out;
+    if (text && (end == text || *end)) {
+        return fail(call, URPE_ERR_ARGUMENT, "--%s needs a number, not '%s'", name, text);
+    }
+    return URPE_OK;
+}
+
+typedef struct printer {
+    const char *prompt; /* until it has been printed */
+    bool terminal;
+    char last;
+} printer;
+
+static bool print_token(const char *text, size_t length, void *user) {
+    printer *p = user;
+    fputs(p->prompt ? p->prompt : "", stdout);
+    p->prompt = NULL;
+    for (size_t i = 0; i < length; i++) {
+        p->last = text[i];
+        bool control = (unsigned char)text[i] < ' ' && text[i] != '\n' && text[i] != '\t';
+        putchar(control && p->terminal ? '?' : text[i]);
+    }
+    return fflush(stdout) == 0 && !was_interrupted();
+}
+
+static bool goes_on(const char *text, size_t length, void *user) {
+    (void)text, (void)length, (void)user;
+    return !was_interrupted();
+}
+
+static urpe_status generate(invocation *call, const urpe_model *model, char **json) {
+    urpe_generation request = {call->texts[PROMPT],
+                               call->counts[TOKENS] ? call->counts[TOKENS] : 200, .temperature = 1,
+                               .top_k = call->counts[TOP_K], .seed = call->counts[SEED]};
+    if (parse_real(call, "temperature", TEMPERATURE, &request.temperature) != URPE_OK ||
+        parse_real(call, "top-p", TOP_P, &request.top_p) != URPE_OK) {
+        return call->error.status;
+    }
+    if (call->flags[JSON]) {
+        return urpe_generate(call->ctx, model, &request, goes_on, NULL, json, &call->error);
+    }
+    printer p = {request.prompt, isatty(STDOUT_FILENO), '\n'};
+    urpe_status status =
+        urpe_generate(call->ctx, model, &request, print_token, &p, NULL, &call->error);
+    fputs(p.last == '\n' ? "" : "\n", stdout);
+    return ferror(stdout) ? URPE_OK : status; /* main() reports a failed write */
+}
+
+static urpe_status run_generate(invocation *call) {
+    return with_model(call, generate);
+}
+
+const command generate_command = {
+    .name = "generate",
+    .usage = "MODEL [--prompt TEXT] [OPTIONS]",
+    .summary = "Continue a text with a language model.",
+    .examples = "  urpe generate model.safetensors --prompt 'The river' --tokens 100\n"
+                "  urpe generate model.safetensors --temperature 0.8 --top-p 0.95 --seed 3\n",
+    .n_arguments = 1,
+    .takes = TAKES_SAMPLING,
+    .run = run_generate,
 };
 
 static urpe_status info(invocation *call, const urpe_model *model, char **json) {

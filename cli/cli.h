@@ -17,18 +17,33 @@ enum {
     TAKES_PREDICTING = 16,
     TAKES_PLOT = 32,
     TAKES_SYNTHETIC = 64,
-    TAKES_BENCH = 128
+    TAKES_BENCH = 128,
+    TAKES_SAMPLING = 256
 };
 
 enum { MAX_ARGUMENTS = 2 };
 
 /* The options that are not settings. A count that isn't given is 0. */
-enum { THREADS, LENGTH, VOCABULARY, COUNT, SEED, BATCH, HEADS, HEAD_DIM, REPEATS, N_COUNTS };
+enum {
+    THREADS,
+    LENGTH,
+    VOCABULARY,
+    COUNT,
+    SEED,
+    BATCH,
+    HEADS,
+    HEAD_DIM,
+    REPEATS,
+    TOKENS,
+    TOP_K,
+    N_COUNTS
+};
+enum { INIT, PROMPT, TEMPERATURE, TOP_P, N_TEXTS };
 enum { QUIET, JSON, DRY_RUN, HELP, VERSION, CAUSAL, BACKWARD, NO_URPE, N_FLAGS };
 
 typedef struct invocation {
     char *arguments[MAX_ARGUMENTS];
-    char *output, *device;
+    char *output, *device, *texts[N_TEXTS];
     size_t counts[N_COUNTS];
     bool flags[N_FLAGS];
     urpe_settings *settings;
@@ -44,7 +59,7 @@ typedef struct command {
 } command;
 
 extern const command train_command, predict_command, evaluate_command, info_command,
-    dataset_command, bench_command;
+    generate_command, dataset_command, bench_command;
 
 /* options.c. argv[0] is the command's name. With --help it prints that and sets the flag HELP. */
 urpe_status parse_options(const command *cmd, int argc, const char **argv, invocation *call);

@@ -60,7 +60,8 @@ static void draw_bar(const urpe_progress *p) {
         static const char *const counted[] = {[URPE_STAGE_READ] = "rows read",
                                               [URPE_STAGE_PREDICT] = "rows predicted",
                                               [URPE_STAGE_WRITE] = "rows written",
-                                              [URPE_STAGE_BENCH] = "calls"};
+                                              [URPE_STAGE_BENCH] = "calls",
+                                              [URPE_STAGE_SCORE] = "tokens scored"};
         fprintf(stderr, "%zu %s, %.0f/s", p->examples, counted[p->stage], rate);
         return;
     }

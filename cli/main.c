@@ -5,13 +5,9 @@
 
 #include "cli.h"
 
-static const command *const commands[] = {&train_command,
-                                          &predict_command,
-                                          &evaluate_command,
-                                          &info_command,
-                                          &dataset_command,
-                                          &bench_command,
-                                          NULL};
+static const command *const commands[] = {
+    &train_command, &predict_command, &evaluate_command, &generate_command,
+    &info_command,  &dataset_command, &bench_command,    NULL};
 
 static void print_overview(FILE *out) {
     fputs("urpe: Transformers with Universal Relative Positional Encoding\n\n"

@@ -6,7 +6,7 @@
 
 #include "cli.h"
 
-typedef enum action { SETTING, ASSIGNMENT, CONFIG, OUTPUT, DEVICE, NUMBER, FLAG } action;
+typedef enum action { SETTING, ASSIGNMENT, CONFIG, OUTPUT, DEVICE, TEXT, NUMBER, FLAG } action;
 
 typedef struct option {
     const char *name;
@@ -16,7 +16,7 @@ typedef struct option {
     action action;
     const char *key, *value; /* for a SETTING; the value of a flag */
     const char *help;
-    int slot; /* for a NUMBER or a FLAG */
+    int slot; /* for a TEXT, a NUMBER or a FLAG */
 } option;
 
 static const option options[] = {
@@ -31,7 +31,7 @@ static const option options[] = {
      .help = "holds train, val or test; default: split, else a random 80/10/10"},
     {"metric", 0, "NAME", TAKES_TRAINING, SETTING, "metric",
      .help = "picks the best epoch and the loss: rmse, mae, r2, roc-auc, prc-auc, accuracy, "
-             "balanced-accuracy, log-loss"},
+             "balanced-accuracy, log-loss, perplexity"},
     {"epochs", 0, "N", TAKES_TRAINING, SETTING, "epochs", .help = "passes over the training part"},
     {"max-seconds", 0, "S", TAKES_TRAINING, SETTING, "max_seconds",
      .help = "fit the schedule into this time"},
@@ -40,6 +40,8 @@ static const option options[] = {
      .help = "for the split, the weights and the order (default 0)"},
     {"no-urpe", 0, NULL, TAKES_TRAINING, SETTING, "urpe", "false",
      .help = "the same model without C"},
+    {"init", 0, "MODEL", TAKES_TRAINING, TEXT, .slot = INIT,
+     .help = "go on from this model and its settings; one without C gains it"},
     {"preset", 0, "NAME", TAKES_TRAINING, SETTING, "preset", .help = "a named set of settings"},
     {"config", 0, "FILE", TAKES_TRAINING, CONFIG, .help = "settings as key = value lines, or JSON"},
     {"set", 0, "KEY=VALUE", TAKES_TRAINING, ASSIGNMENT,
@@ -47,12 +49,21 @@ static const option options[] = {
     {"dry-run", 0, NULL, TAKES_TRAINING, FLAG, .slot = DRY_RUN,
      .help = "read the data, print the settings and the parameter count"},
     {"format", 0, "NAME", TAKES_DATA, SETTING, "format",
-     .help = "csv, tsv, smi, sdf or jsonl; default: by the file's name"},
+     .help = "csv, tsv, smi, sdf, jsonl or text; default: by the file's name"},
     {"strict", 0, NULL, TAKES_DATA, SETTING, "strict", "true",
      .help = "stop at the first unusable row"},
     {"verbatim", 0, NULL, TAKES_PREDICTING, SETTING, "verbatim", "true",
      .help = "no apostrophe before a cell that a spreadsheet would run"},
     {"plot", 0, "FILE.svg", TAKES_PLOT, OUTPUT, .help = "draw the learned B and C as heat maps"},
+    {"prompt", 0, "TEXT", TAKES_SAMPLING, TEXT, .slot = PROMPT, .help = "the text to continue"},
+    {"tokens", 0, "N", TAKES_SAMPLING, NUMBER, .slot = TOKENS,
+     .help = "how many to add (default 200)"},
+    {"temperature", 0, "T", TAKES_SAMPLING, TEXT, .slot = TEMPERATURE,
+     .help = "default 1; lower is more cautious, and 0 takes the likeliest token"},
+    {"top-k", 0, "K", TAKES_SAMPLING, NUMBER, .slot = TOP_K,
+     .help = "draw from the K likeliest tokens"},
+    {"top-p", 0, "P", TAKES_SAMPLING, TEXT, .slot = TOP_P,
+     .help = "draw from the likeliest tokens that make up this share"},
     {"batch", 0, "N", TAKES_BENCH, NUMBER, .slot = BATCH,
      .help = "sequences (default 8; encoder: 4)"},
     {"length", 0, "N", TAKES_SYNTHETIC | TAKES_BENCH, NUMBER, .slot = LENGTH,
@@ -61,7 +72,7 @@ static const option options[] = {
      .help = "different tokens (default 10)"},
     {"count", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = COUNT,
      .help = "training examples (default 3200 sequences, or 10000 graphs)"},
-    {"seed", 0, "N", TAKES_SYNTHETIC, NUMBER, .slot = SEED, .help = "default 0"},
+    {"seed", 0, "N", TAKES_SYNTHETIC | TAKES_SAMPLING, NUMBER, .slot = SEED, .help = "default 0"},
     {"heads", 0, "N", TAKES_BENCH, NUMBER, .slot = HEADS, .help = "default 12"},
     {"head-dim", 0, "N", TAKES_BENCH, NUMBER, .slot = HEAD_DIM, .help = "default 64"},
     {"repeats", 0, "N", TAKES_BENCH, NUMBER, .slot = REPEATS,
@@ -92,7 +103,7 @@ urpe_status fail(invocation *call, urpe_status status, const char *format, ...) 
 
 static urpe_status parse_count(invocation *call, const option *o, const char *text) {
     const long highest = 2147483647;
-    long lowest = o->slot == SEED ? 0 : 1;
+    long lowest = o->slot == SEED || o->slot == TOP_K ? 0 : 1;
     char *end = NULL;
     long value = strtol(text, &end, 10);
     if (end == text || *end || value < lowest || value > highest) {
@@ -130,6 +141,8 @@ static urpe_status apply(invocation *call, const option *o, char *text) {
         return keep(call, &call->output, text);
     case DEVICE:
         return keep(call, &call->device, text);
+    case TEXT:
+        return keep(call, &call->texts[o->slot], text);
     case NUMBER:
         return parse_count(call, o, text);
     default:
@@ -222,6 +235,9 @@ urpe_status parse_options(const command *cmd, int argc, const char **argv, invoc
 void free_invocation(invocation *call) {
     for (int i = 0; i < MAX_ARGUMENTS; i++) {
         free(call->arguments[i]);
+    }
+    for (int i = 0; i < N_TEXTS; i++) {
+        free(call->texts[i]);
     }
     free(call->output);
     free(call->device);

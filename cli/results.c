@@ -96,13 +96,17 @@ void print_training(const invocation *call, char *json, const urpe_model *model)
         return;
     }
     const json_t *examples = json_object_get(report, "examples");
-    fputs("targets: ", stdout);
-    for (size_t t = 0; t < urpe_model_target_count(model); t++) {
-        fputs(t ? ", " : "", stdout);
+    size_t words = (size_t)count_of(report, "vocabulary");
+    if (words) {
+        printf("vocabulary: %zu", words);
+    }
+    for (size_t t = 0; !words && t < urpe_model_target_count(model); t++) {
+        fputs(t ? ", " : "targets: ", stdout);
         print_text(urpe_model_target_name(model, t));
     }
-    printf("\nrows: %lld train, %lld valid, %lld test, %lld skipped\n", count_of(examples, "train"),
-           count_of(examples, "valid"), count_of(examples, "test"), count_of(report, "skipped"));
+    printf("\n%s: %lld train, %lld valid, %lld test", words ? "tokens" : "rows",
+           count_of(examples, "train"), count_of(examples, "valid"), count_of(examples, "test"));
+    printf(words ? "\n" : ", %lld skipped\n", count_of(report, "skipped"));
     printf("trained %lld parameters for %lld epochs in %.1f s; kept epoch %lld\n",
            count_of(report, "parameters"), count_of(report, "epochs"),
            json_number_value(json_object_get(report, "seconds")), count_of(report, "best_epoch"));

@@ -30,7 +30,14 @@ static urpe_status run(invocation *call) {
         return fail(call, URPE_ERR_ARGUMENT, "name the model's file with -o MODEL");
     }
     urpe_dataset *data = NULL;
+    urpe_model *source = NULL;
     urpe_status status = check_output(call);
+    if (status == URPE_OK && call->texts[INIT]) {
+        status = urpe_model_load(call->ctx, call->texts[INIT], &source, &call->error);
+    }
+    if (status == URPE_OK) {
+        status = urpe_settings_start_from(call->settings, source, &call->error);
+    }
     if (status == URPE_OK) {
         status =
             urpe_dataset_read(call->ctx, call->arguments[0], call->settings, &data, &call->error);
@@ -39,6 +46,7 @@ static urpe_status run(invocation *call) {
         status = call->flags[DRY_RUN] ? dry_run(call, data) : train_and_save(call, data);
     }
     urpe_dataset_free(data);
+    urpe_model_free(source);
     return status;
 }
 
@@ -50,7 +58,8 @@ const command train_command = {
     .examples = "  urpe train solubility.csv -o model.safetensors\n"
                 "  urpe train assays.sdf.gz --target-columns pIC50,logD -o model.safetensors\n"
                 "  urpe train data/ --metric mae --max-seconds 600 -o model.safetensors\n"
-                "  urpe train ENZYMES/ --preset graphormer-zinc --epochs 50 -o model.safetensors\n",
+                "  urpe train ENZYMES/ --preset graphormer-zinc --epochs 50 -o model.safetensors\n"
+                "  urpe train novels.txt --set unit=bytes --max-seconds 300 -o model.safetensors\n",
     .n_arguments = 1,
     .takes = TAKES_OUTPUT | TAKES_DATA | TAKES_TARGETS | TAKES_TRAINING,
     .run = run,

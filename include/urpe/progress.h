@@ -8,10 +8,11 @@
 typedef enum urpe_stage {
     URPE_STAGE_READ = 0,    /**< some rows have been read */
     URPE_STAGE_STEP = 1,    /**< a training step has ended */
-    URPE_STAGE_EPOCH = 2,   /**< an epoch has ended, and has been validated */
+    URPE_STAGE_EPOCH = 2,   /**< the model has been validated, usually at an epoch's end */
     URPE_STAGE_PREDICT = 3, /**< some rows have been predicted */
     URPE_STAGE_WRITE = 4,   /**< some rows have been generated */
-    URPE_STAGE_BENCH = 5    /**< a timed call has ended */
+    URPE_STAGE_BENCH = 5,   /**< a timed call has ended */
+    URPE_STAGE_SCORE = 6    /**< some tokens of a text have been scored */
 } urpe_stage;
 
 /** Later releases may add members at the end. */

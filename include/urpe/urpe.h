@@ -55,6 +55,14 @@ URPE_API urpe_status urpe_settings_set(urpe_settings *settings, const char *key,
 /** Sets the keys in a file of "key = value" lines, or one that holds a JSON object. */
 URPE_API urpe_status urpe_settings_read(urpe_settings *settings, const char *path, urpe_error *err);
 
+typedef struct urpe_model urpe_model;
+
+/** Makes training start from a trained model, whose settings replace the default preset. A model
+ *  without C gains one that changes nothing at first, unless "urpe" is set to false. With "epochs"
+ * set to 0 it takes no step. The model is borrowed; NULL takes it back. */
+URPE_API urpe_status urpe_settings_start_from(urpe_settings *settings, const urpe_model *model,
+                                              urpe_error *err);
+
 /** Featurised examples with their labels. Unusable rows are warned about and left out. The features
  *  depend on the model, so give the settings that training will get. */
 typedef struct urpe_dataset urpe_dataset;
@@ -89,8 +97,6 @@ typedef struct urpe_synthetic {
 URPE_API urpe_status urpe_dataset_generate(urpe_context *ctx, const char *task,
                                            const urpe_synthetic *shape, const char *folder,
                                            char **report, urpe_error *err);
-
-typedef struct urpe_model urpe_model;
 
 /** Trains a model. `report` (optional) receives the JSON object of `urpe train --json`. */
 URPE_API urpe_status urpe_train(urpe_context *ctx, const urpe_dataset *data,
@@ -140,6 +146,26 @@ URPE_API urpe_status urpe_predict_file(urpe_context *ctx, const urpe_model *mode
 URPE_API urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model,
                                         const char *path, const urpe_settings *settings,
                                         char **json, urpe_error *err);
+
+typedef struct urpe_generation {
+    const char *prompt; /**< optional; it starts a line */
+    size_t tokens;      /**< how many to add */
+    double temperature; /**< 1 is the model's own distribution, and 0 takes the likeliest token */
+    size_t top_k;       /**< unless 0, only this many of the likeliest tokens are drawn from */
+    double top_p;       /**< unless 0, only the likeliest of those that make up this share */
+    uint64_t seed;
+} urpe_generation;
+
+/** Gets each token as text, with any space before it. A model of bytes may divide a character among
+ *  calls. Return false to stop with URPE_ERR_INTERRUPTED. */
+typedef bool (*urpe_text_callback)(const char *text, size_t length, void *user);
+
+/** Continues the prompt with a language model. `on_text` and `report` are optional. The report is a
+ *  JSON object: text (the continuation, with U+FFFD for bytes that are not UTF-8), tokens, seconds
+ *  and tokens_per_s. */
+URPE_API urpe_status urpe_generate(urpe_context *ctx, const urpe_model *model,
+                                   const urpe_generation *request, urpe_text_callback on_text,
+                                   void *user, char **report, urpe_error *err);
 
 /** A size of 0 stands for the default of `urpe bench`. */
 typedef struct urpe_benchmark {

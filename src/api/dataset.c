@@ -7,13 +7,13 @@
 #include "io/folder.h"
 #include "io/model_json.h"
 
-static urpe_status give_dataset(ur_dataset *data, const char *source, urpe_status status,
-                                urpe_dataset **out, urpe_error *err) {
+static urpe_status give_dataset(ur_dataset *data, const ur_reader *reader, const char *source,
+                                urpe_status status, urpe_dataset **out, urpe_error *err) {
     if (status == URPE_OK) {
         status = ur_check_names(data, source, err);
     }
     if (status == URPE_OK && (*out = malloc(sizeof **out))) {
-        (*out)->data = *data;
+        **out = (urpe_dataset){*data, reader->model};
         return URPE_OK;
     }
     ur_dataset_clear(data);
@@ -27,7 +27,7 @@ urpe_status urpe_dataset_read(urpe_context *ctx, const char *path, const urpe_se
     ur_reader reader;
     UR_TRY(ur_make_reader(ctx, settings, NULL, path, &reader, err));
     ur_dataset data = {0};
-    return give_dataset(&data, path, ur_read_dataset(&reader, path, &data, err), out, err);
+    return give_dataset(&data, &reader, path, ur_read_dataset(&reader, path, &data, err), out, err);
 }
 
 bool urpe_dataset_includes(const char *path, const char *file) {
@@ -84,6 +84,9 @@ urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smile
     }
     ur_reader reader;
     UR_TRY(ur_make_reader(ctx, settings, NULL, NULL, &reader, err));
+    if (reader.model && reader.model->schema.kind != UR_MOLECULES) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "the model to start from does not read molecules");
+    }
     ur_candidate *candidates = ur_calloc(UR_CHUNK, sizeof *candidates);
     if (!candidates) {
         return ur_fail_memory(err);
@@ -98,7 +101,7 @@ urpe_status urpe_dataset_from_smiles(urpe_context *ctx, const char *const *smile
     }
     ur_candidates_clear(candidates, UR_CHUNK);
     free(candidates);
-    return give_dataset(&data, "target_names", status, out, err);
+    return give_dataset(&data, &reader, "target_names", status, out, err);
 }
 
 void urpe_dataset_free(urpe_dataset *data) {

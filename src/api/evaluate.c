@@ -4,12 +4,13 @@
 #include "api/handles.h"
 #include "io/folder.h"
 #include "io/graph_set.h"
+#include "train/lanes.h"
 
-json_t *ur_scores_to_json(const ur_scores *scores, ur_task task) {
+json_t *ur_scores_to_json(const ur_scores *scores, const ur_config *config) {
     json_t *map = json_object();
     for (ur_metric m = 0; m < UR_METRICS; m++) {
         double value = scores->values[m];
-        if (ur_metric_suits(m, task) &&
+        if (ur_metric_is_reported(m, config) &&
             json_object_set_new(map, ur_metric_names[m],
                                 isfinite(value) ? json_real(value) : json_null()) != 0) {
             json_decref(map);
@@ -60,11 +61,13 @@ urpe_status urpe_evaluate_file(urpe_context *ctx, const urpe_model *model, const
         status = ur_runner_create(ctx->backend, model->model, &runner, err);
     }
     if (status == URPE_OK) {
-        status = ur_score(runner, ur_dataset_part(&data, UR_TEST), &scores, err);
+        status = data.tokens ? ur_score_text(runner, data.streams[UR_TEST], UR_FOR_TESTING,
+                                             &ctx->listener, &scores, err)
+                             : ur_score(runner, ur_dataset_part(&data, UR_TEST), &scores, err);
     }
     if (status == URPE_OK) {
         ur_warn_undefined(ctx, model->model, &scores, path);
-        status = ur_give_json(ur_scores_to_json(&scores, model->model->targets.task), json, err);
+        status = ur_give_json(ur_scores_to_json(&scores, &model->model->config), json, err);
     }
     ur_runner_free(runner);
     ur_dataset_clear(&data);

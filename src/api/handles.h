@@ -17,6 +17,7 @@ struct urpe_context {
 
 struct urpe_dataset {
     ur_dataset data;
+    const ur_model *read_for; /* optional; only to be compared */
 };
 
 struct urpe_model {
@@ -36,7 +37,10 @@ struct urpe_model {
 urpe_status ur_settings_resolve(const urpe_settings *settings, const ur_dataset *data,
                                 ur_config *out, urpe_error *err);
 
-/* `model` and `path` are optional. */
+/* The model that training starts from, or NULL. */
+const ur_model *ur_settings_source(const urpe_settings *settings);
+
+/* `model` and `path` are optional. Without a model it reads for training. */
 urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
                            const ur_model *model, const char *path, ur_reader *out,
                            urpe_error *err);
@@ -56,7 +60,7 @@ urpe_status ur_give_model(ur_model *model, urpe_model **out, urpe_error *err);
 json_t *ur_describe_model(const ur_model *model);
 
 /* The metrics that suit the task; null for an undefined one. */
-json_t *ur_scores_to_json(const ur_scores *scores, ur_task task);
+json_t *ur_scores_to_json(const ur_scores *scores, const ur_config *config);
 
 /* Warns about each metric that is undefined on these rows. */
 void ur_warn_undefined(const urpe_context *ctx, const ur_model *model, const ur_scores *scores,

@@ -107,10 +107,14 @@ static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer,
     size_t n_rows = 0;
     UR_TRY(ur_source_featurise(&s->source, *first, &n_rows, err));
     UR_TRY(predict_chunk(&s->predictor, s->source.candidates, n_rows, err));
-    const double *values = s->predictor.values;
+    double *values = s->predictor.values;
     for (size_t i = 0; i < n_rows; i++) {
         const ur_candidate *c = &s->source.candidates[i];
-        size_t count = c->example ? ur_label_count(writer->targets, c->example) : 0;
+        size_t count =
+            c->example ? ur_label_count(&s->source.reader->model->targets, c->example) : 0;
+        for (size_t t = 1; writer->targets->task == UR_NEXT_TOKEN && t < count; t++) {
+            values[0] += values[t]; /* the line's log-probability */
+        }
         if (!c->example) {
             s->n_skipped++;
             UR_TRY(ur_source_reject(&s->source, rows[i], c->note, err));
@@ -123,7 +127,7 @@ static urpe_status screen_rows(screening *s, const ur_prediction_writer *writer,
     return ur_report_rows(s->source.reader->listener, URPE_STAGE_PREDICT, s->n_rows, s->began, err);
 }
 
-static urpe_status screen_nodes(screening *s, ur_prediction_writer writer, urpe_error *err) {
+static urpe_status screen_nodes(screening *s, const ur_prediction_writer *writer, urpe_error *err) {
     const ur_source *source = &s->source;
     ur_candidate *graph = source->candidates;
     UR_TRY(ur_one_graph(source, &graph->example, err));
@@ -132,13 +136,10 @@ static urpe_status screen_nodes(screening *s, ur_prediction_writer writer, urpe_
         ur_warn(source->reader->listener, "%s: a category is not in the training data",
                 source->table.lines.name);
     }
-    ur_targets targets = *writer.targets;
-    targets.per_token = false;
-    writer.targets = &targets;
+    size_t n_targets = writer->targets->count;
     for (; s->n_rows < source->rows.count; s->n_rows++) {
-        UR_TRY(ur_write_row(&writer, source->rows.items[s->n_rows],
-                            s->predictor.values + s->n_rows * targets.count, targets.count, "",
-                            err));
+        UR_TRY(ur_write_row(writer, source->rows.items[s->n_rows],
+                            s->predictor.values + s->n_rows * n_targets, n_targets, "", err));
     }
     return URPE_OK;
 }
@@ -148,16 +149,18 @@ static urpe_status screen(screening *s, const ur_reader *reader, const char *pat
     ur_source *source = &s->source;
     UR_TRY(ur_source_open(source, reader, path, NULL, err));
     UR_TRY(ur_output_open(&s->output, output, true, err));
+    ur_targets by_row = reader->model->targets;
+    by_row.per_token &= !ur_rows_are_nodes(source) && by_row.task != UR_NEXT_TOKEN;
     ur_prediction_writer writer = {
         .output = &s->output,
         .table = &source->table,
-        .targets = &reader->model->targets,
+        .targets = &by_row,
         .separator = output && ur_has_extension(output, "tsv") ? '\t' : ',',
         .verbatim = reader->options.verbatim,
     };
     UR_TRY(ur_write_header(&writer, err));
     if (ur_rows_are_nodes(source)) {
-        return screen_nodes(s, writer, err);
+        return screen_nodes(s, &writer, err);
     }
     while (source->rows.count > 0) {
         for (size_t first = 0; first < source->rows.count;) {

@@ -4,6 +4,7 @@
 #include "api/handles.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "io/corpus.h"
 #include "io/graph_set.h"
 #include "io/settings_file.h"
 #include "position/position.h"
@@ -13,6 +14,7 @@ static const char sparse_preset[] = "graph-transformer";
 /* A value's text for each key that was set. */
 struct urpe_settings {
     char *preset;
+    const ur_model *source;
     size_t n_keys;
     char *values[];
 };
@@ -74,6 +76,17 @@ urpe_status urpe_settings_read(urpe_settings *settings, const char *path, urpe_e
     return ur_read_settings(path, set_from_file, settings, err);
 }
 
+urpe_status urpe_settings_start_from(urpe_settings *settings, const urpe_model *model,
+                                     urpe_error *err) {
+    UR_REQUIRE(settings);
+    settings->source = model ? model->model : NULL;
+    return URPE_OK;
+}
+
+const ur_model *ur_settings_source(const urpe_settings *settings) {
+    return settings ? settings->source : NULL;
+}
+
 static bool is_set(const urpe_settings *settings, const char *name) {
     const ur_key *key = NULL;
     return settings && ur_key_find(name, &key, NULL) == URPE_OK && settings->values[key - ur_keys];
@@ -82,9 +95,15 @@ static bool is_set(const urpe_settings *settings, const char *name) {
 static urpe_status apply(const urpe_settings *settings, const char *preset, ur_config *out,
                          urpe_error *err) {
     UR_TRY(ur_config_preset(out, settings && settings->preset ? settings->preset : preset, err));
+    const ur_model *source = ur_settings_source(settings);
+    if (source && !settings->preset) {
+        *out = source->config;
+        out->urpe = true;
+    }
     /* The user's limit replaces the preset's, and the learning rate then falls to meet it. */
-    if (is_set(settings, "epochs") || is_set(settings, "steps") ||
-        is_set(settings, "max_seconds")) {
+    bool limited =
+        is_set(settings, "epochs") || is_set(settings, "steps") || is_set(settings, "max_seconds");
+    if (limited) {
         out->epochs = out->steps = out->patience = 0;
         out->max_seconds = 0;
     }
@@ -93,13 +112,16 @@ static urpe_status apply(const urpe_settings *settings, const char *preset, ur_c
             UR_TRY(ur_config_set(out, ur_keys[k].name, settings->values[k], err));
         }
     }
+    out->no_steps = source && limited && !out->epochs && !out->steps && out->max_seconds == 0;
     return URPE_OK;
 }
 
 urpe_status ur_settings_resolve(const urpe_settings *settings, const ur_dataset *data,
                                 ur_config *out, urpe_error *err) {
     const char *usual = data->one_graph ? sparse_preset : "graph";
-    UR_TRY(apply(settings, data->schema.kind == UR_SEQUENCES ? "encoder" : usual, out, err));
+    usual = data->schema.kind == UR_SEQUENCES ? "encoder" : usual;
+    UR_TRY(apply(settings, data->schema.kind == UR_RUNNING_TEXT ? "transformer-xl-small" : usual,
+                 out, err));
     for (size_t k = 0; settings && k < settings->n_keys; k++) {
         if (settings->values[k] && !ur_key_applies(&ur_keys[k], out)) {
             return ur_fail(err, URPE_ERR_ARGUMENT,
@@ -110,12 +132,27 @@ urpe_status ur_settings_resolve(const urpe_settings *settings, const ur_dataset 
     return URPE_OK;
 }
 
+static bool reads_text(const urpe_settings *settings, const ur_config *config, const char *path) {
+    const ur_file_options *files = &config->files;
+    if (files->format != UR_FORMAT_AUTO) {
+        return files->format == UR_FORMAT_TEXT;
+    }
+    if (settings && settings->preset) {
+        return config->model == UR_FAMILY_TRANSFORMER_XL && !(path && ur_is_table_name(path));
+    }
+    return path && !files->smiles_columns && !files->target_columns && ur_looks_like_text(path);
+}
+
 urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *settings,
                            const ur_model *model, const char *path, ur_reader *out,
                            urpe_error *err) {
     ur_config config;
     UR_TRY(apply(settings, path && ur_is_one_graph(path) ? sparse_preset : "graph", &config, err));
+    int seed = model ? model->config.seed : config.seed;
+    model = model ? model : ur_settings_source(settings);
     const ur_config *shape = model ? &model->config : &config;
+    bool text = model ? model->schema.kind == UR_RUNNING_TEXT : reads_text(settings, &config, path);
+    config.files.format = text ? UR_FORMAT_TEXT : config.files.format;
     *out = (ur_reader){
         .options = config.files,
         .listener = &ctx->listener,
@@ -123,7 +160,10 @@ urpe_status ur_make_reader(const urpe_context *ctx, const urpe_settings *setting
         .model = model,
         .task = shape->task,
         .recipe = ur_config_recipe(shape),
-        .seed = (uint64_t)shape->seed,
+        .seed = (uint64_t)seed,
+        .text = text,
+        .unit = shape->unit,
+        .min_count = (size_t)shape->min_count,
         .n_positions = shape->position == UR_LEARNED ? (size_t)shape->length : 0,
     };
     return URPE_OK;

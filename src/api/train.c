@@ -9,22 +9,28 @@
 typedef struct training {
     urpe_context *ctx;
     const ur_dataset *data;
+    const ur_model *read_for;
     ur_split split;
     ur_model *model;
 } training;
 
 static urpe_status prepare(training *t, const urpe_settings *settings, urpe_error *err) {
     ur_config config;
+    if (t->read_for != ur_settings_source(settings)) {
+        return ur_fail(
+            err, URPE_ERR_ARGUMENT,
+            "the data was read for another model to start from; read it with the same settings");
+    }
     UR_TRY(ur_settings_resolve(settings, t->data, &config, err));
     UR_TRY(ur_split_create(t->data, (uint64_t)config.seed, &t->split, err));
-    return ur_prepare(t->data, &t->split, &config, &t->ctx->listener, &t->model, err);
+    return ur_prepare(t->data, &t->split, &config, t->read_for, &t->ctx->listener, &t->model, err);
 }
 
-/* In one graph, the examples are its labelled nodes. */
+/* In one graph, the examples are its labelled nodes, and in text its tokens. */
 static json_int_t part_size(const training *t, ur_part part) {
     ur_examples examples = t->split.parts[part];
     if (!t->data->one_graph || examples.count == 0) {
-        return (json_int_t)examples.count;
+        return (json_int_t)ur_part_size(&t->split, part);
     }
     size_t n_targets = t->data->targets.count;
     json_int_t count = 0;
@@ -45,8 +51,8 @@ static json_t *describe_data(const training *t) {
 }
 
 static json_t *part_scores(const training *t, ur_part part, const ur_scores *scores) {
-    return t->split.parts[part].count ? ur_scores_to_json(scores, t->model->targets.task)
-                                      : json_object();
+    return ur_part_size(&t->split, part) ? ur_scores_to_json(scores, &t->model->config)
+                                         : json_object();
 }
 
 /* Adds `more` to `object` and releases it. NULL, with both released, if memory ran out. */
@@ -72,10 +78,15 @@ static urpe_status summarise(training *t, const ur_fit_result *fit, double secon
         json_decref(record);
         return ur_fail_memory(err);
     }
+    double busy = fit->n_steps ? fit->step_seconds : 1;
     json_t *timings = json_pack("{s:I, s:f, s:f, s:f}", "parameters",
                                 (json_int_t)ur_params_total(&t->model->params), "seconds", seconds,
-                                "examples_per_s", (double)fit->n_examples / fit->step_seconds,
-                                "tokens_per_s", (double)fit->n_tokens / fit->step_seconds);
+                                "examples_per_s", (double)fit->n_examples / busy, "tokens_per_s",
+                                (double)fit->n_tokens / busy);
+    if (t->data->tokens) {
+        timings =
+            merged(timings, json_pack("{s:i}", "vocabulary", t->model->schema.tokens.sizes[0]));
+    }
     return ur_give_json(merged(timings, record), report, err);
 }
 
@@ -95,7 +106,7 @@ urpe_status urpe_train(urpe_context *ctx, const urpe_dataset *data, const urpe_s
                        urpe_model **out, char **report, urpe_error *err) {
     UR_REQUIRE(ctx && data && out);
     *out = NULL;
-    training t = {.ctx = ctx, .data = &data->data};
+    training t = {.ctx = ctx, .data = &data->data, .read_for = data->read_for};
     char *text = NULL;
     urpe_status status = train(&t, settings, &text, err);
     ur_split_free(&t.split);
@@ -117,7 +128,7 @@ urpe_status urpe_train_dry_run(urpe_context *ctx, const urpe_dataset *data,
                                const urpe_settings *settings, char **json, urpe_error *err) {
     UR_REQUIRE(ctx && data && json);
     *json = NULL;
-    training t = {.ctx = ctx, .data = &data->data};
+    training t = {.ctx = ctx, .data = &data->data, .read_for = data->read_for};
     urpe_status status = prepare(&t, settings, err);
     if (status == URPE_OK) {
         json_t *description = ur_describe_model(t.model);

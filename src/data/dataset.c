@@ -39,5 +39,6 @@ void ur_dataset_clear(ur_dataset *data) {
     ur_feature_columns_free(&data->columns);
     ur_targets_free(&data->targets);
     free(data->input_name);
+    free(data->tokens);
     *data = (ur_dataset){0};
 }

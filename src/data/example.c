@@ -5,10 +5,16 @@
 #include "base/random.h"
 #include "base/sizes.h"
 
-const char *const ur_input_names[] = {"molecules", "sequences", "graphs", NULL};
+const char *const ur_input_names[] = {"molecules", "sequences", "graphs", "text", NULL};
 
 ur_schema ur_sequence_schema(size_t vocabulary) {
     return (ur_schema){.kind = UR_SEQUENCES, .tokens = {1, .sizes = {(int32_t)vocabulary}}};
+}
+
+ur_schema ur_text_schema(size_t vocabulary) {
+    ur_schema schema = ur_sequence_schema(vocabulary);
+    schema.kind = UR_RUNNING_TEXT;
+    return schema;
 }
 
 static size_t pair_bytes(const ur_schema *schema, size_t n_tokens) {

@@ -17,7 +17,13 @@ typedef struct ur_fields {
     bool coded;
 } ur_fields;
 
-typedef enum ur_input_id { UR_MOLECULES, UR_SEQUENCES, UR_GRAPHS, UR_INPUT_KINDS } ur_input_id;
+typedef enum ur_input_id {
+    UR_MOLECULES,
+    UR_SEQUENCES,
+    UR_GRAPHS,
+    UR_RUNNING_TEXT,
+    UR_INPUT_KINDS
+} ur_input_id;
 
 extern const char *const ur_input_names[]; /* NULL-terminated */
 
@@ -43,6 +49,7 @@ typedef struct ur_schema {
 } ur_schema;
 
 ur_schema ur_sequence_schema(size_t vocabulary);
+ur_schema ur_text_schema(size_t vocabulary);
 
 typedef struct ur_example {
     size_t n_tokens;
@@ -58,6 +65,7 @@ typedef struct ur_example {
     int32_t *edge_categories; /* [n_edges, edges.count] */
     float *edge_reals;        /* [n_edges, n_edge_reals] */
     float *eigenvectors;      /* [n_tokens, recipe.n_eigenvectors] */
+    struct ur_memory *memory; /* optional, for a segment of text: what came before it */
 } ur_example;
 
 /* One zeroed allocation, to be released with free(); NULL if memory runs out. */

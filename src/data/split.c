@@ -63,6 +63,7 @@ urpe_status ur_split_create(const ur_dataset *data, uint64_t seed, ur_split *out
     size_t used = 0;
     for (ur_part part = 0; part < UR_PARTS; part++) {
         size_t first = used;
+        out->streams[part] = data->streams[part];
         for (size_t i = 0; part != UR_TRAIN && i < data->parts[part].count; i++) {
             out->items[used++] = data->parts[part].items[i];
         }
@@ -80,4 +81,8 @@ urpe_status ur_split_create(const ur_dataset *data, uint64_t seed, ur_split *out
 void ur_split_free(ur_split *split) {
     free(split->items);
     *split = (ur_split){0};
+}
+
+size_t ur_part_size(const ur_split *split, ur_part part) {
+    return split->parts[part].count + split->streams[part].count;
 }

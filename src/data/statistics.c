@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/sizes.h"
@@ -124,6 +125,23 @@ void ur_input_statistics_free(ur_input_statistics *statistics) {
     free(statistics->codes[UR_EDGES]);
 }
 
+urpe_status ur_input_statistics_copy(ur_input_statistics *to, const ur_input_statistics *from,
+                                     const ur_schema *schema, urpe_error *err) {
+    const float *end = from->scale[UR_EDGES] + schema->n_edge_reals;
+    memcpy(to->counts, from->counts, (size_t)(end - from->counts) * sizeof(float));
+    for (ur_element el = 0; el < UR_ELEMENTS; el++) {
+        const ur_fields *fields = ur_features_of(schema, NULL, el).fields;
+        size_t count = fields->coded ? ur_field_start(fields, fields->count) : 0;
+        if (!(to->codes[el] = ur_calloc(count, sizeof(int32_t)))) {
+            return ur_fail_memory(err);
+        }
+        if (count > 0) {
+            memcpy(to->codes[el], from->codes[el], count * sizeof(int32_t));
+        }
+    }
+    return URPE_OK;
+}
+
 static void measure_real(ur_input_statistics *statistics, const ur_schema *schema,
                          ur_element element, size_t f, ur_examples examples) {
     double count = 0;
@@ -152,8 +170,8 @@ static void measure_real(ur_input_statistics *statistics, const ur_schema *schem
         spread > 1e-6 * unit ? (float)(1 / fmax(spread, 0.05 * fmin(unit, 1))) : 0.0F;
 }
 
-void ur_input_statistics_measure(ur_input_statistics *statistics, const ur_schema *schema,
-                                 ur_examples examples) {
+void ur_input_statistics_count(ur_input_statistics *statistics, const ur_schema *schema,
+                               ur_examples examples) {
     const ur_fields *fields = &schema->tokens;
     for (size_t f = 0; f < fields->count; f++) {
         size_t start = ur_field_start(fields, f);
@@ -162,10 +180,17 @@ void ur_input_statistics_measure(ur_input_statistics *statistics, const ur_schem
             for (size_t t = 0; t < example->n_tokens; t++) {
                 int32_t place = ur_category_place(fields, statistics->codes[UR_NODES], f, start,
                                                   example->categories[t * fields->count + f]);
-                statistics->counts[start + (size_t)place]++;
+                if (place >= 0) {
+                    statistics->counts[start + (size_t)place]++;
+                }
             }
         }
     }
+}
+
+void ur_input_statistics_measure(ur_input_statistics *statistics, const ur_schema *schema,
+                                 ur_examples examples) {
+    ur_input_statistics_count(statistics, schema, examples);
     for (ur_element el = 0; el < UR_ELEMENTS; el++) {
         for (size_t f = 0; f < ur_features_of(schema, NULL, el).n_reals; f++) {
             measure_real(statistics, schema, el, f, examples);

@@ -19,7 +19,15 @@ urpe_status ur_input_codes_collect(ur_input_statistics *statistics, ur_schema *s
 bool ur_input_statistics_allocate(ur_input_statistics *statistics, const ur_schema *schema);
 void ur_input_statistics_free(ur_input_statistics *statistics);
 
-/* The counts must start at zero. */
+/* Into statistics that have been allocated for the same schema. */
+urpe_status ur_input_statistics_copy(ur_input_statistics *to, const ur_input_statistics *from,
+                                     const ur_schema *schema, urpe_error *err);
+
+/* Adds to the counts. */
+void ur_input_statistics_count(ur_input_statistics *statistics, const ur_schema *schema,
+                               ur_examples examples);
+
+/* The same, and sets the means and scales. */
 void ur_input_statistics_measure(ur_input_statistics *statistics, const ur_schema *schema,
                                  ur_examples examples);
 

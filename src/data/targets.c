@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "base/sizes.h"
 
-const char *const ur_task_names[] = {"auto", "regression", "classification", "multiclass", NULL};
+const char *const ur_task_names[] = {"auto",       "regression", "classification",
+                                     "multiclass", "next-token", NULL};
 
 urpe_status ur_names_add(ur_names *names, const char *name, urpe_error *err) {
     if (!ur_reserve(&names->items, &names->capacity, names->count + 1, sizeof(char *)) ||

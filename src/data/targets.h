@@ -20,7 +20,13 @@ urpe_status ur_names_add(ur_names *names, const char *name, urpe_error *err);
 urpe_status ur_names_copy(ur_names *to, const ur_names *from, urpe_error *err);
 void ur_names_free(ur_names *names);
 
-typedef enum ur_task { UR_TASK_AUTO, UR_REGRESSION, UR_CLASSIFICATION, UR_MULTICLASS } ur_task;
+typedef enum ur_task {
+    UR_TASK_AUTO,
+    UR_REGRESSION,
+    UR_CLASSIFICATION,
+    UR_MULTICLASS,
+    UR_NEXT_TOKEN /* a label is the next token, and its prediction that token's log-probability */
+} ur_task;
 
 extern const char *const ur_task_names[]; /* NULL-terminated */
 

@@ -19,6 +19,16 @@ bool ur_is_folder(const char *path) {
     return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
 }
 
+bool ur_is_plain_file(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool ur_is_text_name(const char *path) {
+    return ur_has_extension(path, "txt") || ur_has_extension(path, "tokens") ||
+           ur_has_extension(path, "raw");
+}
+
 urpe_status ur_make_folders(char *path, urpe_error *err) {
     urpe_status status = URPE_OK;
     for (char *slash = path; status == URPE_OK && (slash = strchr(slash + 1, '/'));) {
@@ -31,12 +41,23 @@ urpe_status ur_make_folders(char *path, urpe_error *err) {
     return status;
 }
 
-static urpe_status consider(const char *folder, const char *name, char *paths[UR_PARTS],
+/* A table's name starts with its part. That of text may have it later, as in wiki.train.tokens. */
+static ur_part part_named(const char *name, bool text) {
+    ur_part part = UR_PARTS;
+    bool fits = *name != '.' && (text ? ur_is_text_name(name) : ur_is_table_name(name));
+    for (const char *dot; fits && part == UR_PARTS && (dot = strchr(name, '.')); name = dot + 1) {
+        char stem[16];
+        snprintf(stem, sizeof stem, "%.*s", (int)(dot - name), name);
+        part = ur_parse_part(stem);
+        fits = text;
+    }
+    return part;
+}
+
+static urpe_status consider(const char *folder, const char *name, bool text, char *paths[UR_PARTS],
                             urpe_error *err) {
-    char stem[16];
-    snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
-    ur_part part = ur_parse_part(stem);
-    if (part == UR_PARTS || !ur_is_table_name(name)) {
+    ur_part part = part_named(name, text);
+    if (part == UR_PARTS) {
         return URPE_OK;
     }
     if (paths[part]) {
@@ -54,8 +75,12 @@ urpe_status ur_folder_parts(const char *folder, char *paths[UR_PARTS], urpe_erro
         return ur_fail(err, URPE_ERR_IO, "%s: %s", folder, strerror(errno));
     }
     urpe_status status = URPE_OK;
-    for (const struct dirent *entry; status == URPE_OK && (entry = readdir(directory));) {
-        status = consider(folder, entry->d_name, paths, err);
+    for (int text = 0; text < 2 && !paths[UR_TRAIN] && !paths[UR_VALID] && !paths[UR_TEST];
+         text++) {
+        rewinddir(directory);
+        for (const struct dirent *entry; status == URPE_OK && (entry = readdir(directory));) {
+            status = consider(folder, entry->d_name, text, paths, err);
+        }
     }
     closedir(directory);
     return status;

@@ -4,12 +4,14 @@
 #include "data/dataset.h"
 
 bool ur_is_folder(const char *path);
+bool ur_is_plain_file(const char *path);
+bool ur_is_text_name(const char *path);
 
 /* Makes the folders on the way to a file. The path is unchanged on return. */
 urpe_status ur_make_folders(char *path, urpe_error *err);
 
-/* The paths of the folder's train, valid and test files; NULL for one that it lacks. Release them
- * with free(), also on failure. */
+/* The paths of the folder's train, valid and test tables, or else texts; NULL for one that it
+ * lacks. Release them with free(), also on failure. */
 urpe_status ur_folder_parts(const char *folder, char *paths[UR_PARTS], urpe_error *err);
 
 /* The folder's first entry that fits the pattern, in any letter case, and that `accepts`; or NULL.

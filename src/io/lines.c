@@ -14,7 +14,7 @@ enum { READ_SIZE = 1 << 16 };
 
 urpe_status ur_lines_open(ur_lines *lines, const char *path, urpe_error *err) {
     bool standard = strcmp(path, "-") == 0;
-    *lines = (ur_lines){.name = standard ? "standard input" : path};
+    *lines = (ur_lines){.name = standard ? "standard input" : path, .longest = UR_MAX_LINE};
     lines->file = standard ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!lines->file) {
         return ur_fail(err, URPE_ERR_IO, "%s: %s", lines->name, strerror(errno));
@@ -71,9 +71,9 @@ static urpe_status measure_line(ur_lines *lines, size_t *length, urpe_error *err
                            "%s:%zu: not UTF-8 text (a workbook, or UTF-16?); save it as UTF-8",
                            lines->name, lines->number + 1);
         }
-        if (n == UR_MAX_LINE) {
+        if (n == lines->longest) {
             return ur_fail(err, URPE_ERR_FORMAT, "%s:%zu: the line is longer than %zu MiB",
-                           lines->name, lines->number + 1, UR_MAX_LINE >> 20);
+                           lines->name, lines->number + 1, lines->longest >> 20);
         }
     }
 }

@@ -14,6 +14,7 @@ typedef struct ur_lines {
     size_t number;    /* of the current line, from 1 */
     char *text;       /* the current line without its end, or NULL after the last; writable */
     size_t length;
+    size_t longest; /* a longer line is an error; UR_MAX_LINE at first */
 
     struct gzFile_s *file;
     char *buffer, *line;

@@ -14,8 +14,9 @@ enum { CHECKSUM_SIZE = 9 };
 /* The parameters in their order of declaration, then the input statistics. Free the list. */
 static ur_stored_tensor *list_tensors(const ur_model *model, size_t *count) {
     const ur_schema *schema = &model->schema;
+    bool text = schema->kind == UR_RUNNING_TEXT;
     const ur_stored_tensor statistics[] = {
-        {"inputs.counts", 0, ur_field_start(&schema->tokens, schema->tokens.count),
+        {"inputs.counts", 0, text ? 0 : ur_field_start(&schema->tokens, schema->tokens.count),
          model->inputs.counts},
         {"inputs.mean", 0, schema->n_reals, model->inputs.mean[UR_NODES]},
         {"inputs.scale", 0, schema->n_reals, model->inputs.scale[UR_NODES]},

@@ -34,7 +34,7 @@ static json_t *names_to_json(const ur_names *names) {
 
 static json_t *inputs_to_json(const ur_model *model) {
     const char *kind = ur_input_names[model->schema.kind];
-    if (model->schema.kind == UR_SEQUENCES) {
+    if (model->schema.kind == UR_SEQUENCES || model->schema.kind == UR_RUNNING_TEXT) {
         return json_pack("{s:s, s:s?, s:i, s:o}", "kind", kind, "column", model->input_name,
                          "vocabulary", model->schema.tokens.sizes[0], "words",
                          names_to_json(&model->vocabulary));
@@ -98,7 +98,8 @@ static urpe_status read_settings(json_t *settings, ur_config *config, urpe_error
                                       : ur_config_set_number(config, key, number, err));
     }
     if (!config->layers || !config->width || !config->heads || config->task == UR_TASK_AUTO ||
-        (config->model == UR_FAMILY_ENCODER && !config->length)) {
+        (config->model == UR_FAMILY_ENCODER && !config->length) ||
+        (config->model == UR_FAMILY_TRANSFORMER_XL && (!config->length || !config->window))) {
         return ur_fail(err, URPE_ERR_FORMAT, "its settings are incomplete");
     }
     return URPE_OK;
@@ -154,6 +155,8 @@ static urpe_status read_schema(const json_t *inputs, ur_recipe recipe, ur_schema
         UR_TRY(ur_graph_schema_from_json(inputs, recipe, schema, err));
     } else if (kind == UR_SEQUENCES && vocabulary > 0 && vocabulary <= UR_MAX_VOCABULARY) {
         *schema = ur_sequence_schema((size_t)vocabulary);
+    } else if (kind == UR_RUNNING_TEXT && vocabulary > 0 && vocabulary <= UR_MAX_VOCABULARY) {
+        *schema = ur_text_schema((size_t)vocabulary);
     } else {
         return ur_fail(err, URPE_ERR_FORMAT, "its kind of input is unknown");
     }
@@ -169,8 +172,14 @@ static urpe_status read_texts(const json_t *description, ur_model *model, urpe_e
         return ur_fail_memory(err);
     }
     UR_TRY(ur_features_from_json(inputs, model, err));
-    return read_names(json_object_get(inputs, "words"), (size_t)model->schema.tokens.sizes[0],
-                      &model->vocabulary, err);
+    size_t size = (size_t)model->schema.tokens.sizes[0];
+    UR_TRY(read_names(json_object_get(inputs, "words"), size, &model->vocabulary, err));
+    if (model->schema.kind == UR_RUNNING_TEXT &&
+        (size != (model->config.unit == UR_BYTES ? 256 : model->vocabulary.count) ||
+         !model->targets.per_token || model->targets.count != 1)) {
+        return ur_fail(err, URPE_ERR_FORMAT, "its vocabulary or its target is incomplete");
+    }
+    return URPE_OK;
 }
 
 urpe_status ur_model_from_json(json_t *description, ur_model **out, urpe_error *err) {

@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "io/columns.h"
+#include "io/corpus.h"
 #include "io/folder.h"
 #include "io/graphs.h"
 #include "io/labels.h"
@@ -110,6 +111,11 @@ static urpe_status take_rows(ur_source *s, ur_part part, urpe_error *err) {
 
 urpe_status ur_read_labelled(const ur_reader *reader, const char *path, ur_part part,
                              ur_dataset *data, urpe_error *err) {
+    if (reader->text) {
+        char *paths[UR_PARTS] = {0};
+        paths[part] = (char *)path;
+        return ur_read_corpus(reader, paths, true, data, err);
+    }
     ur_source source;
     urpe_status status = ur_source_open(&source, reader, path, data, err);
     if (status == URPE_OK) {
@@ -135,8 +141,11 @@ urpe_status ur_read_dataset(const ur_reader *reader, const char *path, ur_datase
                          "raw/num-node-list.csv or NAME_graph_indicator.txt",
                          path);
     }
+    if (status == URPE_OK && reader->text) {
+        status = ur_read_corpus(reader, paths, false, data, err);
+    }
     for (ur_part part = 0; part < UR_PARTS; part++) {
-        if (status == URPE_OK && paths[part]) {
+        if (status == URPE_OK && paths[part] && !reader->text) {
             status = ur_read_labelled(&by_file, paths[part], part, data, err);
         }
         free(paths[part]);

@@ -27,7 +27,7 @@ static ur_input_id kind_of(const ur_source *s) {
 urpe_status ur_source_open(ur_source *source, const ur_reader *reader, const char *path,
                            ur_dataset *data, urpe_error *err) {
     static const ur_input_kind *const kinds[UR_INPUT_KINDS] = {&ur_molecule_kind, &ur_sequence_kind,
-                                                               &ur_graph_kind};
+                                                               &ur_graph_kind, &ur_text_kind};
     *source = (ur_source){.reader = reader, .data = data};
     source->candidates = ur_calloc(UR_CHUNK, sizeof *source->candidates);
     if (!source->candidates) {

@@ -16,7 +16,10 @@ typedef struct ur_reader {
     ur_recipe recipe;
     uint64_t seed;      /* for a random split of one graph's nodes */
     size_t n_positions; /* unless 0, the longest sequence that learned positions allow */
-    bool ignore_split;  /* puts every row in the part asked for */
+    bool text;          /* the files are running text, with the next two members */
+    ur_unit unit;
+    size_t min_count;
+    bool ignore_split; /* puts every row in the part asked for */
 } ur_reader;
 
 typedef struct ur_source ur_source;
@@ -35,7 +38,7 @@ typedef struct ur_input_kind {
     void (*close)(ur_source *source); /* optional */
 } ur_input_kind;
 
-extern const ur_input_kind ur_molecule_kind, ur_sequence_kind, ur_graph_kind;
+extern const ur_input_kind ur_molecule_kind, ur_sequence_kind, ur_graph_kind, ur_text_kind;
 
 struct ur_source {
     const ur_reader *reader;

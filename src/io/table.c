@@ -8,9 +8,10 @@
 #include "base/text.h"
 
 static const ur_table_format *const formats[] = {
-    [UR_FORMAT_AUTO] = &ur_csv_format, [UR_FORMAT_CSV] = &ur_csv_format,
-    [UR_FORMAT_TSV] = &ur_csv_format,  [UR_FORMAT_SMI] = &ur_smi_format,
-    [UR_FORMAT_SDF] = &ur_sdf_format,  [UR_FORMAT_JSONL] = &ur_jsonl_format,
+    [UR_FORMAT_AUTO] = &ur_csv_format,  [UR_FORMAT_CSV] = &ur_csv_format,
+    [UR_FORMAT_TSV] = &ur_csv_format,   [UR_FORMAT_SMI] = &ur_smi_format,
+    [UR_FORMAT_SDF] = &ur_sdf_format,   [UR_FORMAT_JSONL] = &ur_jsonl_format,
+    [UR_FORMAT_TEXT] = &ur_text_format,
 };
 
 /* Each cell's text follows one of these bytes. */

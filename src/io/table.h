@@ -54,7 +54,8 @@ typedef struct ur_table_format {
     void (*close)(ur_table *table); /* optional */
 } ur_table_format;
 
-extern const ur_table_format ur_csv_format, ur_smi_format, ur_sdf_format, ur_jsonl_format;
+extern const ur_table_format ur_csv_format, ur_smi_format, ur_sdf_format, ur_jsonl_format,
+    ur_text_format;
 
 /* Whether the line is the one of a mol block that ends in its version. */
 bool ur_is_counts_line(const char *text);

@@ -3,15 +3,21 @@
 #include <math.h>
 #include <stdio.h>
 
-ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
-                            const char *prefix, const char *name) {
+ur_affine ur_declare_projection(ur_model *model, ur_group group, size_t in, size_t out,
+                                const char *prefix, const char *name) {
     ur_params *params = &model->params;
     ur_start start = {.std = (float)model->config.init_std};
     start.bound = start.std > 0 ? 0 : 1 / sqrtf((float)in);
     ur_affine linear = {0};
     linear.weight = ur_params_add(params, group, out, in, start, "%s%s.weight", prefix, name);
-    linear.bias =
-        ur_params_add(params, UR_GROUP_PLAIN, 0, out, (ur_start){0}, "%s%s.bias", prefix, name);
+    return linear;
+}
+
+ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
+                            const char *prefix, const char *name) {
+    ur_affine linear = ur_declare_projection(model, group, in, out, prefix, name);
+    linear.bias = ur_params_add(&model->params, UR_GROUP_PLAIN, 0, out, (ur_start){0}, "%s%s.bias",
+                                prefix, name);
     return linear;
 }
 
@@ -65,18 +71,28 @@ ur_dropout ur_token_dropout(const ur_pass *pass, double rate) {
     return ur_tape_dropout(pass->tape, (float)rate, pass->token_keys);
 }
 
-ur_layer ur_declare_layer(ur_model *model, int number) {
+static void declare_feed_forward(ur_model *model, const char *prefix, ur_layer *layer) {
     size_t width = (size_t)model->config.width;
     size_t hidden = (size_t)model->config.feed_forward;
+    layer->feed_forward_norm = ur_declare_norm(model, prefix, "feed_forward_norm");
+    layer->up = ur_declare_linear(model, UR_GROUP_MATRIX, width, hidden, prefix, "up");
+    layer->down = ur_declare_linear(model, UR_GROUP_MATRIX, hidden, width, prefix, "down");
+}
+
+ur_layer ur_declare_layer(ur_model *model, int number) {
+    size_t width = (size_t)model->config.width;
     char prefix[32];
     snprintf(prefix, sizeof prefix, "layers.%d.", number);
-    ur_layer layer;
-    layer.attention_norm = ur_declare_norm(model, prefix, "attention_norm");
+    ur_layer layer = {.attention_norm = ur_declare_norm(model, prefix, "attention_norm")};
     layer.qkv = ur_declare_linear(model, UR_GROUP_MATRIX, width, 3 * width, prefix, "qkv");
     layer.out = ur_declare_linear(model, UR_GROUP_MATRIX, width, width, prefix, "out");
-    layer.feed_forward_norm = ur_declare_norm(model, prefix, "feed_forward_norm");
-    layer.up = ur_declare_linear(model, UR_GROUP_MATRIX, width, hidden, prefix, "up");
-    layer.down = ur_declare_linear(model, UR_GROUP_MATRIX, hidden, width, prefix, "down");
+    declare_feed_forward(model, prefix, &layer);
+    return layer;
+}
+
+ur_layer ur_declare_bare_layer(ur_model *model, const char *prefix) {
+    ur_layer layer = {.attention_norm = ur_declare_norm(model, prefix, "attention_norm")};
+    declare_feed_forward(model, prefix, &layer);
     return layer;
 }
 
@@ -100,12 +116,15 @@ ur_tensor *ur_apply_layers(const ur_pass *pass, const ur_layer *layers, ur_atten
         const ur_layer *layer = &layers[l];
         ur_arena_mark mark = pass->tape->device.top;
         ur_tensor *h = enter_branch(pass, layer->attention_norm, x);
-        h = ur_apply_linear(pass, layer->qkv, h, (ur_finish){0});
+        h = layer->qkv.weight ? ur_apply_linear(pass, layer->qkv, h, (ur_finish){0}) : h;
         h = attender.attend(pass, attender.state, l, h);
         h = leave_branch(pass, layer->out, layer->attention_norm, h, x);
         x = ur_tape_recycle(pass->tape, mark, x, h);
 
         h = enter_branch(pass, layer->feed_forward_norm, x);
+        if (attender.hidden_dropout > 0) {
+            activation.dropout = ur_token_dropout(pass, attender.hidden_dropout);
+        }
         h = ur_apply_linear(pass, layer->up, h, activation);
         h = leave_branch(pass, layer->down, layer->feed_forward_norm, h, x);
         x = ur_tape_recycle(pass->tape, mark, x, h);

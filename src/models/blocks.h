@@ -13,6 +13,10 @@ typedef struct ur_affine {
 ur_affine ur_declare_linear(ur_model *model, ur_group group, size_t in, size_t out,
                             const char *prefix, const char *name);
 
+/* The same without a bias. */
+ur_affine ur_declare_projection(ur_model *model, ur_group group, size_t in, size_t out,
+                                const char *prefix, const char *name);
+
 /* Of the model's width and kind, which may be none. */
 ur_affine ur_declare_norm(ur_model *model, const char *prefix, const char *name);
 
@@ -33,10 +37,15 @@ typedef struct ur_layer {
 
 ur_layer ur_declare_layer(ur_model *model, int number);
 
+/* For a family that declares `out` itself, and has no `qkv`: its attention gets the layer's input.
+ */
+ur_layer ur_declare_bare_layer(ur_model *model, const char *prefix);
+
 /* A family's attention in the given layer: [tokens, 3 * width] to [tokens, width]. */
 typedef struct ur_attender {
     ur_tensor *(*attend)(const ur_pass *pass, void *state, int layer, ur_tensor *qkv);
     void *state;
+    double hidden_dropout; /* after the activation */
 } ur_attender;
 
 /* All the layers. Each has two branches f, attention and down(activation(up(x))), and does

@@ -9,17 +9,21 @@
 #include "data/targets.h"
 #include "position/position.h"
 
-const char *const ur_metric_names[] = {
-    "auto", "rmse", "mae", "r2", "roc-auc", "prc-auc", "accuracy", "log-loss", "balanced-accuracy",
-    NULL};
-const char *const ur_family_names[] = {"graph", "encoder", "graphormer", "graph-transformer", NULL};
+const char *const ur_metric_names[] = {"auto",       "rmse",          "mae",
+                                       "r2",         "roc-auc",       "prc-auc",
+                                       "accuracy",   "log-loss",      "balanced-accuracy",
+                                       "perplexity", "bits-per-byte", NULL};
+const char *const ur_family_names[] = {
+    "graph", "encoder", "graphormer", "graph-transformer", "transformer-xl", NULL};
 static const char *const norms[] = {"layer", "none", "batch", "instance", "graph", NULL};
 static const char *const feature_sets[] = {"full", "types", "ogb", NULL};
 static const char *const activations[] = {"gelu", "relu", NULL};
 static const char *const options[] = {"false", "true", "auto", NULL};
 static const char *const optimizers[] = {"muon", "adamw", NULL};
 static const char *const poolings[] = {"sum", "mean", "max", NULL};
-static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", "jsonl", NULL};
+static const char *const formats[] = {"auto", "csv", "tsv", "smi", "sdf", "jsonl", "text", NULL};
+static const char *const units[] = {"words", "bytes", NULL};
+static const char *const schedules[] = {"linear", "cosine", NULL};
 static const char *const switches[] = {"false", "true", "0", "1", "no", "yes", "off", "on", NULL};
 
 #define KEY(name, type) #name, type, offsetof(ur_config, name)
@@ -29,7 +33,8 @@ enum {
     GRAPH = 1 << UR_FAMILY_GRAPH,
     ENCODER = 1 << UR_FAMILY_ENCODER,
     GRAPHORMER = 1 << UR_FAMILY_GRAPHORMER,
-    SPARSE = 1 << UR_FAMILY_GRAPH_TRANSFORMER
+    SPARSE = 1 << UR_FAMILY_GRAPH_TRANSFORMER,
+    LANGUAGE = 1 << UR_FAMILY_TRANSFORMER_XL
 };
 
 const ur_key ur_keys[] = {
@@ -51,9 +56,19 @@ const ur_key ur_keys[] = {
     {KEY(edge_stream, UR_SWITCH), .high = 1, .families = SPARSE},
     {KEY(full_graph, UR_SWITCH), .high = 1, .families = SPARSE},
     {KEY(position, UR_CHOICE), .choices = ur_scheme_names, .families = ENCODER},
-    {KEY(length, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS, .families = ENCODER},
+    {KEY(length, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS, .families = ENCODER | LANGUAGE},
     {KEY(causal, UR_SWITCH), .high = 1, .families = ENCODER},
     {KEY(tie, UR_CHOICE), .choices = options, .families = ENCODER},
+    {KEY(unit, UR_CHOICE), .choices = units, .families = LANGUAGE},
+    {KEY(min_count, UR_INTEGER), .low = 0, .high = INT_MAX, .families = LANGUAGE},
+    {KEY(head_dim, UR_INTEGER), .low = 0, .high = 1024, .families = LANGUAGE},
+    {KEY(segment, UR_INTEGER), .low = 1, .high = UR_MAX_TOKENS / 2.0, .families = LANGUAGE},
+    {KEY(memory, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS / 2.0, .families = LANGUAGE},
+    {KEY(window, UR_INTEGER), .low = 0, .high = UR_MAX_TOKENS, .families = LANGUAGE},
+    {KEY(cutoff1, UR_INTEGER), .low = 0, .high = UR_MAX_VOCABULARY, .families = LANGUAGE},
+    {KEY(cutoff2, UR_INTEGER), .low = 0, .high = UR_MAX_VOCABULARY, .families = LANGUAGE},
+    {KEY(cutoff3, UR_INTEGER), .low = 0, .high = UR_MAX_VOCABULARY, .families = LANGUAGE},
+    {KEY(divisor, UR_INTEGER), .low = 0, .high = 16, .families = LANGUAGE},
     {KEY(norm, UR_CHOICE), .choices = norms},
     {KEY(norm_after, UR_SWITCH), .high = 1, .families = ~(unsigned)SPARSE},
     {KEY(activation, UR_CHOICE), .choices = activations},
@@ -67,11 +82,13 @@ const ur_key ur_keys[] = {
     {KEY(optimizer, UR_CHOICE), .choices = optimizers},
     {KEY(epochs, UR_INTEGER), .low = 0, .high = 1e6},
     {KEY(steps, UR_INTEGER), .low = 0, .high = INT_MAX},
+    {KEY(schedule, UR_CHOICE), .choices = schedules},
+    {KEY(validate_every, UR_INTEGER), .low = 0, .high = INT_MAX},
     {KEY(patience, UR_INTEGER), .low = 0, .high = 1e6},
     {KEY(max_seconds, UR_REAL), .low = 0, .high = 1e9},
     {KEY(batch_size, UR_INTEGER), .low = 1, .high = 1e6},
     {KEY(seed, UR_INTEGER), .low = 0, .high = INT_MAX},
-    {KEY(balance, UR_SWITCH), .high = 1},
+    {KEY(balance, UR_SWITCH), .high = 1, .families = ~(unsigned)LANGUAGE},
     {KEY(learning_rate, UR_REAL), .low = 0, .high = 1e30},
     {KEY(table_rate, UR_REAL), .low = 0, .high = 1e4},
     {KEY(gate_rate, UR_REAL), .low = 0, .high = 1e4},
@@ -198,7 +215,19 @@ urpe_status ur_config_check(const ur_config *config, urpe_error *err) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
                        "graphormer needs distances; start from one of its presets");
     }
-    if (config->width % config->heads != 0) {
+    if (config->model == UR_FAMILY_TRANSFORMER_XL && config->segment < 1) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "transformer-xl needs a segment; start from one of its presets");
+    }
+    if ((config->model == UR_FAMILY_TRANSFORMER_XL) != (config->task == UR_NEXT_TOKEN)) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "the task %s does not suit the model %s",
+                       ur_task_names[config->task], ur_family_names[config->model]);
+    }
+    if ((config->cutoff2 && (!config->cutoff1 || config->cutoff2 <= config->cutoff1)) ||
+        (config->cutoff3 && (!config->cutoff2 || config->cutoff3 <= config->cutoff2))) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "cutoff1, cutoff2 and cutoff3 must rise");
+    }
+    if (!config->head_dim && config->width % config->heads != 0) {
         return ur_fail(err, URPE_ERR_ARGUMENT, "width (%d) must be a multiple of heads (%d)",
                        config->width, config->heads);
     }

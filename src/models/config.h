@@ -18,6 +18,8 @@ typedef enum ur_metric {
     UR_ACCURACY,
     UR_LOG_LOSS,
     UR_BALANCED_ACCURACY,
+    UR_PERPLEXITY,
+    UR_BITS_PER_BYTE,
     UR_METRICS
 } ur_metric;
 
@@ -27,7 +29,8 @@ typedef enum ur_family_id {
     UR_FAMILY_GRAPH,
     UR_FAMILY_ENCODER,
     UR_FAMILY_GRAPHORMER,
-    UR_FAMILY_GRAPH_TRANSFORMER
+    UR_FAMILY_GRAPH_TRANSFORMER,
+    UR_FAMILY_TRANSFORMER_XL
 } ur_family_id;
 typedef enum ur_norm_id {
     UR_LAYER_NORM,
@@ -45,8 +48,13 @@ typedef enum ur_format_id {
     UR_FORMAT_TSV,
     UR_FORMAT_SMI,
     UR_FORMAT_SDF,
-    UR_FORMAT_JSONL
+    UR_FORMAT_JSONL,
+    UR_FORMAT_TEXT
 } ur_format_id;
+typedef enum ur_unit { UR_WORDS, UR_BYTES } ur_unit;
+typedef enum ur_schedule { UR_LINEAR, UR_COSINE } ur_schedule;
+
+enum { UR_MAX_CUTOFFS = 3 };
 
 /* How files are read and written; not part of a model. The strings are borrowed, or NULL. */
 typedef struct ur_file_options {
@@ -68,17 +76,22 @@ typedef struct ur_config {
     int features; /* ur_atom_features */
     int type_rows, distances, hops, hop_rows;
     int eigenvectors, sign_flips, scale_eigenvectors, edge_stream, full_graph;
+    int unit; /* ur_unit */
+    int min_count, head_dim, segment, memory, window, divisor, cutoff1, cutoff2, cutoff3;
     double init_std, bias_std, dropout, attention_dropout, input_dropout;
 
     int task;      /* ur_task */
     int metric;    /* ur_metric */
     int optimizer; /* ur_optimizer_id */
+    int schedule;  /* ur_schedule */
+    int validate_every;
     int epochs, steps, patience, batch_size, seed, balance;
     double max_seconds, learning_rate, table_rate, gate_rate, weight_decay, table_decay, warmup,
         clip, averaging;
 
     ur_file_options files;
     int usual_metric; /* no key: a preset's choice, for a task that it suits */
+    bool no_steps;    /* no key: a model to start from is scored and kept as it is */
 } ur_config;
 
 typedef enum ur_key_type { UR_INTEGER, UR_REAL, UR_SWITCH, UR_CHOICE, UR_TEXT } ur_key_type;

@@ -72,7 +72,7 @@ static ur_tensor *encode(const ur_pass *pass) {
     x = ur_position_encode(&positions, x);
     x = config->norm_after ? ur_apply_norm(pass, m->norm, x) : x;
     x = ur_map(tape, x, (ur_finish){.dropout = ur_token_dropout(pass, config->dropout)});
-    x = ur_apply_layers(pass, m->layers, (ur_attender){attend, &positions}, x);
+    x = ur_apply_layers(pass, m->layers, (ur_attender){attend, .state = &positions}, x);
     return config->norm_after ? x : ur_apply_norm(pass, m->norm, x);
 }
 
@@ -90,7 +90,7 @@ static const ur_position *position_of(const ur_model *model) {
 }
 
 const ur_family ur_encoder_family = {
-    .reads_sequences = true,
+    .reads = UR_SEQUENCES,
     .layout_size = layout_size,
     .declare = declare,
     .encode = encode,

@@ -133,7 +133,7 @@ static ur_tensor *encode(const ur_pass *pass) {
     tables.bias = look_up_pairs(pass, m->bias);
     tables.gate = look_up_pairs(pass, m->gate);
     add_edge_features(pass, &x, &tables.bias);
-    x = ur_apply_layers(pass, m->layers, (ur_attender){ur_attend_pairs, &tables}, x);
+    x = ur_apply_layers(pass, m->layers, (ur_attender){ur_attend_pairs, .state = &tables}, x);
 
     return ur_apply_norm(pass, m->norm, x);
 }

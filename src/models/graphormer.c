@@ -207,7 +207,7 @@ static ur_tensor *encode(const ur_pass *pass) {
     ur_pair_tables tables = look_up_pairs(pass, &edges);
     x = ur_map(pass->tape, x,
                (ur_finish){.dropout = ur_token_dropout(&wide, pass->model->config.dropout)});
-    return ur_apply_layers(&wide, m->layers, (ur_attender){ur_attend_pairs, &tables}, x);
+    return ur_apply_layers(&wide, m->layers, (ur_attender){ur_attend_pairs, .state = &tables}, x);
 }
 
 /* From each virtual node or, for a label per node, from all the others. */

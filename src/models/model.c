@@ -9,7 +9,8 @@ static const ur_family *const families[] = {[UR_FAMILY_GRAPH] = &ur_graph_family
                                             [UR_FAMILY_ENCODER] = &ur_encoder_family,
                                             [UR_FAMILY_GRAPHORMER] = &ur_graphormer_family,
                                             [UR_FAMILY_GRAPH_TRANSFORMER] =
-                                                &ur_graph_transformer_family};
+                                                &ur_graph_transformer_family,
+                                            [UR_FAMILY_TRANSFORMER_XL] = &ur_transformer_xl_family};
 
 static urpe_status declare(ur_model *model, const ur_targets *targets, urpe_error *err) {
     UR_TRY(ur_targets_copy(&model->targets, targets, err));
@@ -22,17 +23,22 @@ static urpe_status declare(ur_model *model, const ur_targets *targets, urpe_erro
     return model->params.failed ? ur_fail_memory(err) : URPE_OK;
 }
 
+urpe_status ur_check_input_kind(const ur_config *config, ur_input_id kind, urpe_error *err) {
+    ur_input_id reads = families[config->model]->reads;
+    if (reads != (kind == UR_GRAPHS ? UR_MOLECULES : kind)) {
+        return ur_fail(err, URPE_ERR_ARGUMENT, "the model '%s' reads %s, not %s",
+                       ur_family_names[config->model],
+                       reads == UR_MOLECULES ? "molecules and graphs" : ur_input_names[reads],
+                       ur_input_names[kind]);
+    }
+    return URPE_OK;
+}
+
 urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,
                             const ur_targets *targets, ur_model **out, urpe_error *err) {
     *out = NULL;
+    UR_TRY(ur_check_input_kind(config, schema->kind, err));
     UR_TRY(ur_config_check(config, err));
-    bool sequences = families[config->model]->reads_sequences;
-    if (sequences != (schema->kind == UR_SEQUENCES)) {
-        return ur_fail(err, URPE_ERR_ARGUMENT, "the model '%s' reads %s, not %s",
-                       ur_family_names[config->model],
-                       sequences ? "sequences" : "molecules and graphs",
-                       ur_input_names[schema->kind]);
-    }
     ur_recipe wanted = ur_config_recipe(config);
     ur_recipe made = schema->recipe;
     if (wanted.features != made.features || wanted.plain != made.plain ||

@@ -24,7 +24,7 @@ typedef struct ur_pass {
 } ur_pass;
 
 typedef struct ur_family {
-    bool reads_sequences; /* else molecules and graphs */
+    ur_input_id reads; /* UR_MOLECULES stands for graphs too */
     size_t (*layout_size)(const ur_config *config);
     /* Adds the parameters and notes their ids in the zeroed model->layout. */
     void (*declare)(ur_model *model);
@@ -32,14 +32,18 @@ typedef struct ur_family {
     void (*initialise)(ur_model *model);
     /* The tokens' final states; NULL, like the next, if the tape has failed. */
     ur_tensor *(*encode)(const ur_pass *pass);
-    /* From those, the outputs before any scaling, sigmoid or softmax. */
+    /* From those, the outputs before any scaling, sigmoid or softmax. A language model gives the
+     * log-probabilities of the token after the last. */
     ur_tensor *(*read_out)(const ur_pass *pass, ur_tensor *states);
-    /* For a model of sequences. */
+    /* A language model has this too, which never holds all its outputs. It fills the host array
+     * with each label's log-probability; training adds the gradient of -scale times their sum. */
+    void (*log_likelihoods)(const ur_pass *pass, ur_tensor *states, float scale, double *out);
+    /* For a model of sequences or text. */
     const struct ur_position *(*position)(const ur_model *model);
 } ur_family;
 
 extern const ur_family ur_graph_family, ur_encoder_family, ur_graphormer_family,
-    ur_graph_transformer_family;
+    ur_graph_transformer_family, ur_transformer_xl_family;
 
 struct ur_model {
     ur_config config;
@@ -56,6 +60,8 @@ struct ur_model {
     char *input_name;    /* optional: the column that training read */
     char *record;        /* optional: JSON that says how training went */
 };
+
+urpe_status ur_check_input_kind(const ur_config *config, ur_input_id kind, urpe_error *err);
 
 /* The parameters are declared, but `weights` and `inputs` are NULL. */
 urpe_status ur_model_create(const ur_config *config, const ur_schema *schema,

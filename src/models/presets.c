@@ -24,6 +24,10 @@
                                  .usual_metric = UR_BALANCED_ACCURACY, .learning_rate = 5e-4,      \
                                  .patience = 10
 
+#define TRANSFORMER_XL                                                                             \
+    .model = UR_FAMILY_TRANSFORMER_XL, .urpe = true, .activation = UR_USE_RELU, .table_rate = 1,   \
+    .gate_rate = 1
+
 static const struct {
     const char *name;
     ur_config config;
@@ -100,6 +104,16 @@ static const struct {
       .patience = 15}},
     {"graph-transformer-pattern", {BLOCK_MODEL_TASK, .eigenvectors = 2, .batch_size = 26}},
     {"graph-transformer-cluster", {BLOCK_MODEL_TASK, .eigenvectors = 10, .batch_size = 32}},
+    {"transformer-xl-small",
+     {TRANSFORMER_XL, .layers = 4, .width = 192, .heads = 3, .feed_forward = 768, .segment = 128,
+      .memory = 64, .dropout = 0.1, .batch_size = 16, .learning_rate = 3e-3, .weight_decay = 0.1,
+      .warmup = 0.05, .clip = 1}},
+    /* Dai et al. 2019, with C as in Luo et al. 2022. */
+    {"transformer-xl-wt103",
+     {TRANSFORMER_XL, .layers = 16, .width = 410, .heads = 10, .feed_forward = 2100, .segment = 150,
+      .memory = 150, .window = 640, .length = 401, .norm_after = true, .init_std = 0.02,
+      .dropout = 0.1, .optimizer = UR_ADAMW, .schedule = UR_COSINE, .steps = 200000,
+      .validate_every = 4000, .batch_size = 60, .learning_rate = 2.5e-4, .clip = 0.25}},
 };
 
 urpe_status ur_config_preset(ur_config *config, const char *name, urpe_error *err) {

@@ -104,3 +104,24 @@ ur_tensor *ur_linear(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *
     tape->backend->run->gemm(tape->backend, &product);
     return ur_tape_record(tape, y, linear_backward, &s, sizeof s);
 }
+
+static void product_backward(ur_tape *tape, ur_tensor *y, void *saved) {
+    const saved_finish *s = saved;
+    gradient_product(
+        tape, s->weight,
+        (ur_gemm_args){.k = y->rows, .a = s->x->data, .transpose_a = true, .b = y->grad});
+    gradient_product(
+        tape, s->x,
+        (ur_gemm_args){.k = y->cols, .a = y->grad, .b = s->weight->data, .transpose_b = true});
+}
+
+ur_tensor *ur_product(ur_tape *tape, ur_tensor *x, ur_tensor *weight) {
+    ur_tensor *y = x && weight ? ur_tape_output(tape, x->rows, weight->cols) : NULL;
+    if (!y) {
+        return NULL;
+    }
+    ur_gemm_args product = {x->rows, y->cols, x->cols, x->data, weight->data, .c = y->data};
+    tape->backend->run->gemm(tape->backend, &product);
+    saved_finish s = {.x = x, .weight = weight};
+    return ur_tape_record(tape, y, product_backward, &s, sizeof s);
+}

@@ -24,6 +24,17 @@ ur_tensor *ur_reshape(ur_tape *tape, ur_tensor *x, size_t cols);
 ur_tensor *ur_linear(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *bias,
                      ur_finish finish);
 
+/* x weight, for a weight [in, out]. */
+ur_tensor *ur_product(ur_tape *tape, ur_tensor *x, ur_tensor *weight);
+
+/* Each of `count` examples' rows of `first`, and then its rows of `second`. Their offsets are on
+ * the host, and last for the pass. */
+typedef struct ur_row_groups {
+    ur_tensor *x;
+    const int64_t *offsets;
+} ur_row_groups;
+ur_tensor *ur_join(ur_tape *tape, ur_row_groups first, ur_row_groups second, size_t count);
+
 ur_tensor *ur_layer_norm(ur_tape *tape, ur_tensor *x, ur_tensor *gain, ur_tensor *bias);
 
 /* Row r is the sum of the table's rows index[r, 0] to index[r, n_fields - 1], but
@@ -84,6 +95,7 @@ typedef struct ur_by_offset {
 typedef struct ur_attention_terms {
     size_t n_heads;
     bool causal;
+    size_t reach;
     float scale;
     ur_by_offset bias, gate, query_table, key_table;
     ur_tensor *content_shift, *position_shift; /* optional */
@@ -92,6 +104,16 @@ typedef struct ur_attention_terms {
 /* Attention within sequences, as backend/attention.h describes it. qkv is [tokens, 3 * width]. */
 ur_tensor *ur_attention(ur_tape *tape, ur_tensor *qkv, const ur_attention_terms *terms,
                         const ur_segments *segments, ur_dropout dropout);
+
+/* The same with more keys than queries: q is [queries, width] and kv is [keys, 2 * width]. */
+ur_tensor *ur_memory_attention(ur_tape *tape, ur_tensor *q, ur_tensor *kv,
+                               const ur_attention_terms *terms, const ur_segments *queries,
+                               const ur_segments *keys, ur_dropout dropout);
+
+/* The softmax loss of x weight' + bias, [rows, 1], a few rows at a time, so that the logits are
+ * never held whole. Training gives all three the gradient of scale times the losses' sum. */
+ur_tensor *ur_linear_softmax_loss(ur_tape *tape, ur_tensor *x, ur_tensor *weight, ur_tensor *bias,
+                                  const float *labels, float scale);
 
 /* Each row's loss times its optional weight, [rows, 1]. Gives x the gradient of scale times their
  * sum. */

@@ -75,6 +75,18 @@ const void *ur_tape_upload(ur_tape *tape, const void *host, size_t count, size_t
     return copy;
 }
 
+const float *ur_tape_fetch(ur_tape *tape, const ur_tensor *x) {
+    if (!x || tape->backend->run->host_memory) {
+        return x ? x->data : NULL;
+    }
+    float *values = ur_tape_host(tape, x->rows * x->cols, sizeof(float));
+    if (values) {
+        tape->backend->run->download(tape->backend, values, x->data,
+                                     x->rows * x->cols * sizeof(float));
+    }
+    return values;
+}
+
 ur_tensor *ur_tape_leaf(ur_tape *tape, const float *data, float *grad, size_t rows, size_t cols) {
     ur_tensor *x = ur_tape_host(tape, 1, sizeof *x);
     if (x) {

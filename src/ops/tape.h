@@ -48,6 +48,9 @@ void *ur_tape_host(ur_tape *tape, size_t count, size_t size);
 /* The host array as the device sees it. It must stay unchanged for the pass. */
 const void *ur_tape_upload(ur_tape *tape, const void *host, size_t count, size_t size);
 
+/* The tensor's values on the host, or NULL. */
+const float *ur_tape_fetch(ur_tape *tape, const ur_tensor *x);
+
 /* A tensor over existing device memory. Gradients are added to `grad`, if that is given. */
 ur_tensor *ur_tape_leaf(ur_tape *tape, const float *data, float *grad, size_t rows, size_t cols);
 

@@ -15,8 +15,8 @@ static void declare_projections(ur_position *p, ur_params *params, const char *c
     p->per_layer = params->count + 1;
     for (size_t l = 0; l < p->n_layers; l++) {
         for (const char *const *name = names; *name; name++) {
-            ur_params_add(params, UR_GROUP_MATRIX, p->width, p->width, (ur_start){.std = p->std},
-                          "layers.%zu.%s.weight", l, *name);
+            ur_params_add(params, UR_GROUP_MATRIX, p->n_heads * p->head_dim, p->width,
+                          (ur_start){.std = p->std}, "layers.%zu.%s.weight", l, *name);
         }
     }
 }
@@ -25,9 +25,8 @@ static void declare_projections(ur_position *p, ur_params *params, const char *c
 static void declare_shaw(ur_position *p, ur_params *params) {
     p->per_layer = params->count + 1;
     for (size_t l = 0; l < p->n_layers; l++) {
-        ur_params_add(params, UR_GROUP_TABLE, ur_toeplitz_rows(p, SHAW_RADIUS),
-                      p->width / p->n_heads, (ur_start){.std = p->std}, "layers.%zu.relative_keys",
-                      l);
+        ur_params_add(params, UR_GROUP_TABLE, ur_toeplitz_rows(p, SHAW_RADIUS), p->head_dim,
+                      (ur_start){.std = p->std}, "layers.%zu.relative_keys", l);
     }
 }
 
@@ -40,23 +39,30 @@ const ur_scheme ur_shaw_scheme = {.declare = declare_shaw, .add_terms = shaw_ter
 /* Dai et al. 2019: sinusoids of -r, projected per layer, and two shifts shared by the layers. */
 static void declare_xl(ur_position *p, ur_params *params) {
     ur_start start = {.std = p->std};
-    p->shared[0] = ur_params_add(params, UR_GROUP_PLAIN, 0, p->width, start, "content_shift");
-    p->shared[1] = ur_params_add(params, UR_GROUP_PLAIN, 0, p->width, start, "position_shift");
+    size_t inner = p->n_heads * p->head_dim;
+    p->shared[0] = ur_params_add(params, UR_GROUP_PLAIN, 0, inner, start, "content_shift");
+    p->shared[1] = ur_params_add(params, UR_GROUP_PLAIN, 0, inner, start, "position_shift");
     declare_projections(p, params, (const char *const[]){"relative_keys", NULL});
 }
 
 static ur_tensor *prepare_xl(ur_position_pass *pass, ur_tensor *embedded) {
     const ur_position *p = pass->position;
     size_t radius = pass->longest - 1;
-    pass->constant =
-        ur_sinusoids(pass->tape, (int64_t)radius, -1, ur_toeplitz_rows(p, radius), p->width, false);
+    if (!pass->xl_keys) {
+        pass->constant = ur_sinusoids(pass->tape, (int64_t)radius, -1, ur_toeplitz_rows(p, radius),
+                                      p->width, false);
+    }
     return embedded;
 }
 
 static void xl_terms(ur_position_pass *pass, size_t layer, ur_attention_terms *terms) {
     const ur_position *p = pass->position;
+    size_t rows = ur_toeplitz_rows(p, pass->longest - 1);
+    size_t cols = p->n_heads * p->head_dim;
     ur_tensor *keys =
-        ur_linear(pass->tape, pass->constant, layer_param(pass, layer), NULL, (ur_finish){0});
+        pass->xl_keys
+            ? ur_tape_leaf(pass->tape, pass->xl_keys + layer * rows * cols, NULL, rows, cols)
+            : ur_linear(pass->tape, pass->constant, layer_param(pass, layer), NULL, (ur_finish){0});
     terms->query_table = ur_toeplitz_table(p, keys, pass->longest - 1);
     terms->content_shift = ur_tape_param(pass->tape, p->shared[0]);
     terms->position_shift = ur_tape_param(pass->tape, p->shared[1]);

@@ -30,6 +30,9 @@ size_t ur_toeplitz_row(const ur_position *position, int64_t offset) {
 }
 
 void ur_position_declare(ur_position *position, ur_params *params) {
+    if (!position->head_dim) {
+        position->head_dim = position->width / position->n_heads;
+    }
     if (position->gated) {
         position->gate =
             ur_params_add(params, UR_GROUP_GATE, ur_toeplitz_rows(position, position->length - 1),
@@ -47,11 +50,10 @@ ur_tensor *ur_position_encode(ur_position_pass *pass, ur_tensor *embedded) {
 
 ur_attention_terms ur_position_terms(ur_position_pass *pass, size_t layer) {
     const ur_position *p = pass->position;
-    size_t head_dim = p->width / p->n_heads;
     ur_attention_terms terms = {
         .n_heads = p->n_heads,
         .causal = p->causal,
-        .scale = 1 / sqrtf((float)head_dim),
+        .scale = 1 / sqrtf((float)p->head_dim),
         .gate = ur_toeplitz_table(p, ur_tape_param(pass->tape, p->gate), p->length - 1),
     };
     if (ur_scheme_of(p)->add_terms) {

@@ -22,7 +22,8 @@ extern const char *const ur_scheme_names[]; /* NULL-terminated */
 typedef struct ur_position {
     ur_scheme_id scheme;
     size_t n_layers, n_heads, width;
-    size_t length; /* of the longest training sequence; further offsets reuse a table's edge */
+    size_t head_dim; /* 0: width / n_heads */
+    size_t length;   /* of the longest training sequence; further offsets reuse a table's edge */
     bool causal, gated;
     float std, bias_std; /* of the starting values: of all tables, but for one that is B itself */
     /* Set by ur_position_declare(). The layers' parameters follow each other from `per_layer`. */
@@ -37,6 +38,7 @@ typedef struct ur_position_pass {
     const int32_t *places; /* on the device: each token's place in its sequence */
     ur_tensor *constant;   /* what a scheme computes once for all layers */
     const int32_t *rows;
+    const float *xl_keys; /* optional: the query table of each layer, from an earlier pass */
 } ur_position_pass;
 
 /* Every member is optional. */

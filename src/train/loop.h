@@ -13,6 +13,8 @@ typedef struct ur_fit_result {
     ur_scores valid, test;
 } ur_fit_result;
 
+size_t ur_steps_per_epoch(const ur_config *config, const ur_split *split);
+
 /* Trains the model and leaves it with the weights of its best epoch. */
 urpe_status ur_fit(ur_backend *be, ur_model *model, const ur_split *split,
                    const ur_listener *listener, ur_fit_result *result, urpe_error *err);

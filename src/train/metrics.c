@@ -6,6 +6,9 @@
 #include "base/sizes.h"
 
 bool ur_metric_suits(ur_metric metric, ur_task task) {
+    if (task == UR_NEXT_TOKEN) {
+        return metric == UR_PERPLEXITY || metric == UR_BITS_PER_BYTE;
+    }
     if (task == UR_REGRESSION) {
         return metric == UR_RMSE || metric == UR_MAE || metric == UR_R2;
     }
@@ -14,6 +17,11 @@ bool ur_metric_suits(ur_metric metric, ur_task task) {
     }
     return metric == UR_ROC_AUC || metric == UR_PRC_AUC || metric == UR_ACCURACY ||
            metric == UR_LOG_LOSS || metric == UR_BALANCED_ACCURACY;
+}
+
+bool ur_metric_is_reported(ur_metric metric, const ur_config *config) {
+    return ur_metric_suits(metric, config->task) &&
+           (metric != UR_BITS_PER_BYTE || config->unit == UR_BYTES);
 }
 
 const char *ur_metric_needs(ur_metric metric) {

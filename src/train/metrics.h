@@ -12,6 +12,9 @@ typedef struct ur_scores {
 
 bool ur_metric_suits(ur_metric metric, ur_task task);
 
+/* The same for a model's task and its unit of text. */
+bool ur_metric_is_reported(ur_metric metric, const ur_config *config);
+
 /* Why the metric can be undefined for labels that are present. */
 const char *ur_metric_needs(ur_metric metric);
 

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "position/position.h"
-#include "train/metrics.h"
+#include "train/loop.h"
+#include "train/transfer.h"
 
 typedef struct survey {
     double lowest, highest; /* of the labels */
@@ -53,8 +55,6 @@ static ur_task guess_task(const ur_dataset *data, const survey *s) {
 
 static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_config *config,
                                ur_targets *targets, urpe_error *err) {
-    static const ur_metric usual[] = {
-        [UR_REGRESSION] = UR_RMSE, [UR_CLASSIFICATION] = UR_ROC_AUC, [UR_MULTICLASS] = UR_ACCURACY};
     if (config->task == UR_TASK_AUTO) {
         bool error_metric = ur_metric_suits(config->metric, UR_REGRESSION);
         config->task = error_metric ? UR_REGRESSION : guess_task(data, s);
@@ -71,6 +71,15 @@ static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_confi
         return ur_fail(err, URPE_ERR_FORMAT, "%s", fault);
     }
     targets->n_classes = config->task == UR_MULTICLASS ? (size_t)s->highest + 1 : 0;
+    return URPE_OK;
+}
+
+static urpe_status settle_metric(ur_config *config, const ur_targets *targets, urpe_error *err) {
+    const ur_metric usual[] = {[UR_REGRESSION] = UR_RMSE,
+                               [UR_CLASSIFICATION] = UR_ROC_AUC,
+                               [UR_MULTICLASS] = UR_ACCURACY,
+                               [UR_NEXT_TOKEN] =
+                                   config->unit == UR_BYTES ? UR_BITS_PER_BYTE : UR_PERPLEXITY};
     if (config->metric == UR_METRIC_AUTO) {
         bool suits = ur_metric_suits(config->usual_metric, config->task);
         config->metric = suits ? config->usual_metric : (int)usual[config->task];
@@ -79,11 +88,22 @@ static urpe_status settle_task(const ur_dataset *data, const survey *s, ur_confi
         return ur_fail(err, URPE_ERR_ARGUMENT,
                        "balance needs one target, and classes as its labels");
     }
-    if (!ur_metric_suits(config->metric, config->task)) {
+    if (!ur_metric_is_reported(config->metric, config)) {
         return ur_fail(err, URPE_ERR_ARGUMENT,
                        "the metric %s does not suit %s; change the metric or the task type",
                        ur_metric_names[config->metric], ur_task_names[config->task]);
     }
+    return URPE_OK;
+}
+
+static urpe_status settle_text(const ur_dataset *data, ur_config *config, urpe_error *err) {
+    if ((config->unit == UR_BYTES) != (data->vocabulary.count == 0)) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "the data was read in another unit; read it with the same settings");
+    }
+    config->task = config->task ? config->task : UR_NEXT_TOKEN;
+    config->window = config->window ? config->window : config->memory + config->segment;
+    config->length = config->length ? config->length : config->memory + config->segment;
     return URPE_OK;
 }
 
@@ -143,64 +163,111 @@ static urpe_status scale_target(ur_targets *targets, size_t t, ur_examples train
 }
 
 /* A small data set gets more epochs, since it takes some hundreds of steps to learn anything. */
-static int default_epochs(const ur_config *config, size_t n_train) {
+static int default_epochs(const ur_config *config, const ur_split *split) {
     const size_t least_steps = 800;
-    const size_t most_epochs = 200;
-    size_t usual = config->model == UR_FAMILY_ENCODER ? 10 : 30;
-    size_t steps_per_epoch = ur_ceil_div(n_train, (size_t)config->batch_size);
-    return (int)UR_CLAMP(ur_ceil_div(least_steps, steps_per_epoch), usual, most_epochs);
+    bool text = config->model == UR_FAMILY_TRANSFORMER_XL;
+    size_t usual = text ? 4 : (config->model == UR_FAMILY_ENCODER ? 10 : 30);
+    size_t most = text ? 20 : 200;
+    return (int)UR_CLAMP(ur_ceil_div(least_steps, ur_steps_per_epoch(config, split)), usual, most);
 }
 
-static urpe_status fill(ur_model *model, const ur_dataset *data, ur_examples train,
-                        const ur_listener *listener, urpe_error *err) {
+static urpe_status create(const ur_dataset *data, ur_examples train, const ur_config *config,
+                          const ur_targets *targets, const ur_listener *listener, ur_model **out,
+                          urpe_error *err) {
+    ur_schema schema = data->schema;
+    ur_input_statistics inputs = {0};
+    urpe_status status = ur_input_codes_collect(&inputs, &schema, train, err);
+    if (status == URPE_OK) {
+        status = ur_model_create(config, &schema, targets, out, err);
+    }
+    if (status != URPE_OK) {
+        ur_input_statistics_free(&inputs);
+        return status;
+    }
+    ur_model *model = *out;
+    model->inputs = inputs;
     UR_TRY(ur_names_copy(&model->vocabulary, &data->vocabulary, err));
     UR_TRY(ur_feature_columns_copy(&model->columns, &data->columns, err));
-    for (size_t t = 0; t < model->targets.count; t++) {
+    for (size_t t = 0; train.count > 0 && t < model->targets.count; t++) {
         UR_TRY(scale_target(&model->targets, t, train, listener, err));
-    }
-    if (data->input_name && !(model->input_name = strdup(data->input_name))) {
-        return ur_fail_memory(err);
     }
     return ur_model_initialise(model, train, err);
 }
 
+static urpe_status check_labels(const ur_dataset *data, const survey *s, const ur_model *source,
+                                urpe_error *err) {
+    const ur_targets *targets = &source->targets;
+    bool same =
+        data->targets.count == targets->count && data->targets.per_token == targets->per_token;
+    for (size_t t = 0; same && t < targets->count; t++) {
+        same = ur_same_word(data->targets.items[t].name, targets->items[t].name);
+    }
+    if (!same) {
+        return ur_fail(err, URPE_ERR_ARGUMENT,
+                       "the targets are not those of the model to start from");
+    }
+    if (targets->task == UR_MULTICLASS && s->highest >= (double)targets->n_classes) {
+        return ur_fail(err, URPE_ERR_FORMAT,
+                       "the data has a class that the model to start from lacks");
+    }
+    return URPE_OK;
+}
+
+static urpe_status settle(const ur_dataset *data, const ur_model *source, ur_config *config,
+                          ur_targets *targets, urpe_error *err) {
+    survey s = survey_data(data);
+    if (source) {
+        UR_TRY(check_labels(data, &s, source, err));
+        config->task = config->task ? config->task : source->config.task;
+        config->length = config->length ? config->length : source->config.length;
+        config->tie = config->tie == UR_DECIDE ? source->config.tie : config->tie;
+    }
+    if (data->schema.kind == UR_RUNNING_TEXT) {
+        UR_TRY(settle_text(data, config, err));
+    } else if (!source) {
+        UR_TRY(settle_task(data, &s, config, targets, err));
+    }
+    if (data->schema.kind == UR_SEQUENCES && !source) {
+        UR_TRY(settle_sequences(data, &s, config, targets, err));
+    }
+    return settle_metric(config, targets, err);
+}
+
 urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_config *config,
-                       const ur_listener *listener, ur_model **out, urpe_error *err) {
+                       const ur_model *source, const ur_listener *listener, ur_model **out,
+                       urpe_error *err) {
     *out = NULL;
     ur_config settled = *config;
     ur_targets targets = data->targets; /* borrows the names */
-    survey s = survey_data(data);
-    UR_TRY(settle_task(data, &s, &settled, &targets, err));
-    if (data->schema.kind == UR_SEQUENCES) {
-        UR_TRY(settle_sequences(data, &s, &settled, &targets, err));
-    }
-    if (split->parts[UR_TRAIN].count == 0) {
+    UR_TRY(ur_check_input_kind(config, data->schema.kind, err));
+    UR_TRY(settle(data, source, &settled, &targets, err));
+    UR_TRY(ur_config_check(&settled, err));
+    if (ur_part_size(split, UR_TRAIN) == 0) {
         return ur_fail(err, URPE_ERR_FORMAT, "no usable row is in the training part");
     }
     if (split->n_repeats > 0 && !data->has_split) {
         ur_warn(listener, "%zu %s an earlier input; copies stay in one part of the split",
                 split->n_repeats, split->n_repeats == 1 ? "row repeats" : "rows repeat");
     }
-    if (split->parts[UR_VALID].count == 0) {
+    if (ur_part_size(split, UR_VALID) == 0) {
         ur_warn(listener, "too few rows to set any aside for validation; the last epoch is kept");
     }
     bool open_ended = !settled.epochs && !settled.steps && settled.max_seconds == 0;
     if (open_ended) {
-        settled.epochs = default_epochs(&settled, split->parts[UR_TRAIN].count);
+        settled.epochs = default_epochs(&settled, split);
     }
-    ur_schema schema = data->schema;
-    ur_input_statistics inputs = {0};
-    urpe_status status = ur_input_codes_collect(&inputs, &schema, split->parts[UR_TRAIN], err);
+    urpe_status status =
+        source ? ur_model_continue(source, &settled, out, err)
+               : create(data, split->parts[UR_TRAIN], &settled, &targets, listener, out, err);
     if (status == URPE_OK) {
-        status = ur_model_create(&settled, &schema, &targets, out, err);
+        (*out)->may_stop_early = open_ended;
+        if (source && !settled.no_steps) {
+            ur_input_statistics_count(&(*out)->inputs, &source->schema, split->parts[UR_TRAIN]);
+        }
+        if (data->input_name && !((*out)->input_name = strdup(data->input_name))) {
+            status = ur_fail_memory(err);
+        }
     }
-    if (status != URPE_OK) {
-        ur_input_statistics_free(&inputs);
-        return status;
-    }
-    (*out)->inputs = inputs;
-    (*out)->may_stop_early = open_ended;
-    status = fill(*out, data, split->parts[UR_TRAIN], listener, err);
     if (status != URPE_OK) {
         ur_model_free(*out);
         *out = NULL;

@@ -6,8 +6,9 @@
 #include "models/model.h"
 
 /* Settles what the settings leave open (task, metric, epochs, target scaling) and makes the
- * untrained model. */
+ * untrained model, or a copy of the optional `source`, for which the data must have been read. */
 urpe_status ur_prepare(const ur_dataset *data, const ur_split *split, const ur_config *config,
-                       const ur_listener *listener, ur_model **out, urpe_error *err);
+                       const ur_model *source, const ur_listener *listener, ur_model **out,
+                       urpe_error *err);
 
 #endif

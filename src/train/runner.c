@@ -100,17 +100,23 @@ void ur_runner_free(ur_runner *runner) {
     free(runner);
 }
 
-/* The tensor's values on the host, or NULL. */
-static const float *fetch(ur_tape *tape, const ur_tensor *x) {
-    if (!x || tape->backend->run->host_memory) {
-        return x ? x->data : NULL;
+/* Of a language model's labels. With a tape in training, it goes on to the gradient. */
+static void take_likelihoods(const ur_runner *runner, ur_worker *worker, const assignment *job,
+                             ur_examples part, double *out) {
+    const ur_model *model = runner->model;
+    ur_tape *tape = &worker->tape;
+    size_t count = ur_count_labels(&model->targets, part);
+    out = out ? out : ur_tape_host(tape, count, sizeof *out);
+    ur_pass pass;
+    if (!out ||
+        !ur_pass_begin(&pass, model, tape, runner->weights, worker->grad, part, job->dropout_key)) {
+        return;
     }
-    float *values = ur_tape_host(tape, x->rows * x->cols, sizeof(float));
-    if (values) {
-        tape->backend->run->download(tape->backend, values, x->data,
-                                     x->rows * x->cols * sizeof(float));
+    model->family->log_likelihoods(&pass, model->family->encode(&pass), job->loss_scale, out);
+    ur_tape_backward(tape);
+    for (size_t i = 0; !tape->failed && i < count; i++) {
+        worker->loss -= out[i];
     }
-    return values;
 }
 
 static void learn(const ur_runner *runner, ur_worker *worker, const assignment *job,
@@ -130,7 +136,7 @@ static void learn(const ur_runner *runner, ur_worker *worker, const assignment *
         ur_model_forward(model, tape, runner->weights, worker->grad, part, job->dropout_key);
     const ur_tensor *losses = ur_loss(tape, y, labels, row_weights, job->kind, job->loss_scale);
     ur_tape_backward(tape);
-    const float *values = fetch(tape, losses);
+    const float *values = ur_tape_fetch(tape, losses);
     for (size_t r = 0; values && r < losses->rows; r++) {
         worker->loss += values[r];
     }
@@ -150,7 +156,7 @@ static size_t largest(const float *values, size_t count) {
 static void predict(const ur_runner *runner, ur_tape *tape, ur_examples part, double *out) {
     const ur_targets *targets = &runner->model->targets;
     const float *y =
-        fetch(tape, ur_model_forward(runner->model, tape, runner->weights, NULL, part, 0));
+        ur_tape_fetch(tape, ur_model_forward(runner->model, tape, runner->weights, NULL, part, 0));
     size_t count = y ? ur_count_labels(targets, part) : 0;
     for (size_t i = 0; i < count; i++) {
         const ur_target *target = &targets->items[i % targets->count];
@@ -177,13 +183,21 @@ static bool needs_whole_batch(const ur_runner *runner, const assignment *job) {
     return !job->out && runner->model->config.norm == UR_BATCH_NORM;
 }
 
+/* A large model gets fewer, to bound the activations. A batch's gradient adds up over its passes.
+ */
+static size_t tokens_per_pass(const ur_runner *runner, const ur_worker *worker) {
+    const ur_config *config = &runner->model->config;
+    if (worker->own_backend || !runner->backend->run->host_memory) {
+        return worker->own_backend ? worker_tokens : device_tokens;
+    }
+    size_t fitting = ((size_t)1 << 20) / ((size_t)config->width * (size_t)config->layers);
+    return UR_CLAMP(fitting, threaded_tokens / 4, threaded_tokens);
+}
+
 /* Takes the worker's share in passes of about equal size. */
 static urpe_status work(const ur_runner *runner, ur_worker *worker, const assignment *job) {
-    ur_backend *be = worker->tape.backend;
-    size_t limit = be->run->host_memory ? threaded_tokens : device_tokens;
-    limit = worker->own_backend ? worker_tokens : limit;
     size_t left = count_tokens(job->examples, worker->begin, worker->end);
-    limit = needs_whole_batch(runner, job) ? left : limit;
+    size_t limit = needs_whole_batch(runner, job) ? left : tokens_per_pass(runner, worker);
     const ur_targets *targets = &runner->model->targets;
     size_t n_done = ur_count_labels(targets, (ur_examples){job->examples.items, worker->begin});
     for (size_t e = worker->begin; e < worker->end;) {
@@ -194,7 +208,9 @@ static urpe_status work(const ur_runner *runner, ur_worker *worker, const assign
             tokens += part.items[part.count++]->n_tokens;
         } while (tokens < wanted && e + part.count < worker->end);
         ur_tape_begin(&worker->tape, !job->out);
-        if (job->out) {
+        if (runner->model->family->log_likelihoods) {
+            take_likelihoods(runner, worker, job, part, job->out ? job->out + n_done : NULL);
+        } else if (job->out) {
             predict(runner, &worker->tape, part, job->out + n_done);
         } else {
             learn(runner, worker, job, part);

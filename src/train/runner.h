@@ -27,7 +27,8 @@ urpe_status ur_runner_gradient(ur_runner *runner, ur_examples batch, ur_loss_kin
                                uint64_t dropout_key, double *loss, urpe_error *err);
 
 /* Fills `out`, which is laid out like the examples' labels end to end, with values in their units,
- * probabilities of class 1, or the likeliest classes. An example's do not depend on the others. */
+ * probabilities of class 1, the likeliest classes, or the log-probabilities of the next tokens. An
+ * example's do not depend on the others. */
 urpe_status ur_runner_predict(ur_runner *runner, ur_examples examples, double *out,
                               urpe_error *err);
 

@@ -4,6 +4,7 @@
 
 #include "support/graphs.h"
 #include "support/sequences.h"
+#include "support/text.h"
 
 static ur_dataset graphs(void) {
     return random_graphs(512, 4, 40, 5);
@@ -11,6 +12,10 @@ static ur_dataset graphs(void) {
 
 static ur_dataset sequences(void) {
     return position_sequences(96, 5, 150, 10, 5);
+}
+
+static ur_dataset text(void) {
+    return random_text(300, 6000, 5);
 }
 
 static void compare(ur_backend *be, ur_dataset (*make_data)(void), const char *preset,
@@ -46,4 +51,5 @@ void device_test(ur_backend *be) {
     compare(be, sequences, "encoder", "epochs=2 dropout=0.1 attention_dropout=0.1");
     compare(be, sequences, "encoder", "epochs=2 width=128 heads=2 position=t5 causal=true");
     compare(be, sequences, "encoder", "epochs=2 position=xl");
+    compare(be, text, "transformer-xl-small", "epochs=2 layers=2 cutoff1=100 activation=gelu");
 }

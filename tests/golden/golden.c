@@ -43,10 +43,14 @@ size_t golden_size(const char *tensor, size_t axis) {
     return (size_t)json_integer_value(json_array_get(shape, axis));
 }
 
-size_t golden_setting(const char *key) {
+const char *golden_text(const char *key) {
     const char *text = json_string_value(json_object_get(file.metadata, key));
     CHECK(text);
-    return strtoul(text, NULL, 10);
+    return text;
+}
+
+size_t golden_setting(const char *key) {
+    return strtoul(golden_text(key), NULL, 10);
 }
 
 static void *read_tensor(const char *tensor, const char *type) {

@@ -12,7 +12,8 @@ void golden_close(void);
 
 size_t golden_size(const char *tensor, size_t axis);
 
-/* A whole number in the metadata. */
+/* An entry of the metadata, and one that is a whole number. */
+const char *golden_text(const char *key);
 size_t golden_setting(const char *key);
 
 /* Values that last until test_release(). *count is optional. */

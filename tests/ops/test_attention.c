@@ -69,6 +69,12 @@ static ur_tensor *run(ur_tape *tape, ur_tensor *const *in, const void *state) {
     a->key_offsets = ur_tape_upload(tape, a->key_offsets, a->n_examples + 1, sizeof(int64_t));
     a->dropout = on_device(tape, a->dropout, a->total_queries);
     tape->backend->run->attention_forward(tape->backend, a);
+    if (a->n_queries == 1) { /* which has its own kernel if no backward pass follows */
+        ur_attention_args alone = *a;
+        alone.log_sum = NULL;
+        tape->backend->run->zero(tape->backend, y->data, y->rows * y->cols * sizeof(float));
+        tape->backend->run->attention_forward(tape->backend, &alone);
+    }
     return ur_tape_record(tape, y, backward, &s, sizeof s);
 }
 
@@ -205,8 +211,8 @@ void device_test(ur_backend *be) {
         a.n_examples = random_size(&random, 1, 3);
         a.n_heads = random_size(&random, 1, 3);
         a.head_dim = random_size(&random, 1, 20);
-        a.n_queries = random_size(&random, 1, 20);
-        a.n_keys = one_in(&random, 2) ? a.n_queries : random_size(&random, 1, 24);
+        a.n_queries = i % 3 ? random_size(&random, 1, 20) : 1;
+        a.n_keys = i % 3 && one_in(&random, 2) ? a.n_queries : random_size(&random, 1, 24);
         a.reach = one_in(&random, 4) ? random_size(&random, 1, 9) : 0;
         check_shape(be, &random, a, one_in(&random, 2), i);
     }
@@ -215,7 +221,8 @@ void device_test(ur_backend *be) {
         {1, 2, 64, 128, 128, 0, 0, 3},  {1, 1, 9, 200, 200, 1, 0, 63},
         {2, 1, 41, 70, 110, 1, 0, 54},  {1, 2, 4, 140, 300, 1, 100, 3},
         {3, 1, 16, 150, 150, 0, 0, 15}, {1, 1, 150, 66, 33, 1, 0, 3},
-        {2, 2, 32, 1, 210, 1, 0, 3},    {1, 1, 128, 70, 70, 0, 0, 0}};
+        {2, 2, 32, 1, 210, 1, 0, 3},    {1, 1, 128, 70, 70, 0, 0, 0},
+        {1, 5, 41, 1, 300, 1, 200, 54}};
     for (size_t i = 0; i < UR_COUNT(large); i++) {
         check_case("large case %zu", i);
         const unsigned *s = large[i];

@@ -79,7 +79,8 @@ void device_test(ur_backend *be) {
         check_case_of(be, &random, s, i % 5 != 0);
     }
     /* Past each block size of the products, and large enough for threads. */
-    static const size_t large[][3] = {{530, 37, 50}, {7, 530, 270}, {61, 64, 192}, {270, 270, 35}};
+    static const size_t large[][3] = {{530, 37, 50},  {7, 530, 270}, {61, 64, 192},
+                                      {270, 270, 35}, {1, 200, 333}, {1, 77, 555}};
     for (size_t i = 0; i < UR_COUNT(large); i++) {
         setup s = {large[i][0], large[i][1], large[i][2],
                    .activation = i % 2 ? UR_IDENTITY : UR_GELU};

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "train/lanes.h"
 #include "train/prepare.h"
 
 static const ur_listener silent;
@@ -23,7 +24,7 @@ model_case make_case(ur_dataset data, const char *preset, const char *settings) 
     ur_config config = make_config(preset, settings);
     model_case c = {.data = data};
     CHECK_OK(ur_split_create(&c.data, 0, &c.split, &check_error));
-    CHECK_OK(ur_prepare(&c.data, &c.split, &config, &silent, &c.model, &check_error));
+    CHECK_OK(ur_prepare(&c.data, &c.split, &config, NULL, &silent, &c.model, &check_error));
     return c;
 }
 
@@ -49,7 +50,21 @@ static double loss_and_gradient(ur_backend *be, const model_case *c, ur_loss_kin
     ur_runner *runner = NULL;
     double loss = 0;
     CHECK_OK(ur_runner_create(be, c->model, &runner, &check_error));
-    CHECK_OK(ur_runner_gradient(runner, c->split.parts[UR_TRAIN], kind, 9, &loss, &check_error));
+    ur_examples batch = c->split.parts[UR_TRAIN];
+    ur_lanes lanes = {0};
+    if (c->data.tokens) { /* its memories hold fixed values, since no gradient enters them */
+        CHECK_OK(ur_lanes_start(&lanes, runner, c->data.streams[UR_TRAIN], UR_FOR_TRAINING,
+                                &check_error));
+        batch = ur_lanes_batch(&lanes, 0);
+        ur_random random = {3, 0};
+        for (ur_memory *m = lanes.memories; m < lanes.memories + lanes.count; m++) {
+            size_t size = (size_t)c->model->config.layers * m->capacity * m->cols;
+            be->run->upload(be, m->rows, random_floats(&random, size, 1), size * sizeof(float));
+            m->length = random_size(&random, 0, m->limit);
+        }
+    }
+    CHECK_OK(ur_runner_gradient(runner, batch, kind, 9, &loss, &check_error));
+    ur_lanes_free(&lanes);
     if (grad) {
         *grad = to_host(be, runner->grad, ur_model_length(c->model));
     }

@@ -114,6 +114,9 @@ static inline size_t attention_work(const ur_attention_args *a) {
     return 2 * a->total_queries * a->n_keys * a->n_heads * a->head_dim;
 }
 
+/* attention_decode.c: the whole forward pass, if it is one that suits; else false. */
+bool UR_KERNEL(attention_decode)(ur_backend *be, const ur_attention_args *a);
+
 /* attention_terms.c: the products with the vector tables. */
 void UR_KERNEL(add_table_terms)(const head_work *w, const tile_place *t);
 

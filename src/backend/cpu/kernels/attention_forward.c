@@ -139,6 +139,9 @@ static void forward_share(const void *args, cpu_share share) {
 }
 
 void UR_KERNEL(attention_forward)(ur_backend *be, const ur_attention_args *args) {
+    if (UR_KERNEL(attention_decode)(be, args)) {
+        return;
+    }
     forward_work f;
     UR_KERNEL(parallel)
     (be, share_count(be, attention_work(args)), carve_forward(&f, args, NULL), forward_share, args);

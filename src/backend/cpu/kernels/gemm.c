@@ -142,7 +142,44 @@ static void gemm_share(const void *args, cpu_share share) {
     UR_KERNEL(gemm_block)(g, rows, columns, share.scratch);
 }
 
+/* One row times a layer's weights is bound by memory. Several far-apart rows of the weights are
+ * read at once, since a core fetches one stream at well under its full rate. */
+static void one_row_share(const void *args, cpu_share share) {
+    enum { STREAMS = 4 };
+    const ur_gemm_args *g = args;
+    cpu_range columns = share_range(share, g->n, LANES);
+    size_t stride = ur_ceil_div(columns.end - columns.begin, STREAMS);
+    bool simple = only_adds(&g->epilogue);
+    const float *addend = simple ? g->epilogue.addend : NULL;
+    for (size_t first = columns.begin; first < columns.begin + stride; first++) {
+        const float *rows[STREAMS];
+        vf sums[STREAMS];
+        for (size_t s = 0; s < STREAMS; s++) {
+            rows[s] = g->b + UR_MIN(first + s * stride, columns.end - 1) * g->k;
+            sums[s] = vf_zero();
+        }
+        for (size_t p = 0; p < g->k; p += LANES) {
+            size_t lanes = lanes_at(p, g->k);
+            vf x = vf_load_part(g->a + p, lanes);
+            for (size_t s = 0; s < STREAMS; s++) {
+                sums[s] = vf_fma(x, vf_load_part(rows[s] + p, lanes), sums[s]);
+            }
+        }
+        for (size_t s = 0, j = first; s < STREAMS && j < columns.end; s++, j += stride) {
+            g->c[j] = vf_sum(sums[s]) + (g->bias ? g->bias[j] : 0) + (addend ? addend[j] : 0);
+        }
+    }
+    if (!simple) {
+        UR_KERNEL(map_block)(g->c, g->c, (cpu_block){{0, 1}, columns, g->n}, &g->epilogue);
+    }
+}
+
 void UR_KERNEL(gemm)(ur_backend *be, const ur_gemm_args *args) {
+    if (args->m == 1 && args->transpose_b) {
+        UR_KERNEL(parallel)
+        (be, share_count(be, pass_work(args->n * args->k)), 0, one_row_share, args);
+        return;
+    }
     size_t n_shares = share_count(be, args->m * args->n * args->k);
     UR_KERNEL(parallel)(be, n_shares, GEMM_SCRATCH, gemm_share, args);
 }

@@ -106,6 +106,15 @@ UR_INLINE void transpose_square(float *to, size_t to_step, const float *from, si
     }
 }
 
+/* The terms of x . y, summed within each lane and added to `sums`. */
+UR_INLINE vf lane_products(const float *x, const float *y, size_t n, vf sums) {
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        sums = vf_fma(vf_load(x + i), vf_load(y + i), sums);
+    }
+    return i < n ? vf_fma(vf_load_part(x + i, n - i), vf_load_part(y + i, n - i), sums) : sums;
+}
+
 /* y += scale * x */
 UR_INLINE void add_scaled(float *y, const float *x, float scale, size_t n) {
     for (size_t i = 0; i < n; i += LANES) {

@@ -54,12 +54,12 @@ def scores(runs: list[Run]) -> list[str]:
         f"{statistics.mean(test):.4f}",
         ", ".join(f"{value:.4f}" for value in test),
         str(runs[0].result["epochs"]),
-        f"{statistics.mean(one.wall_s for one in runs):.0f}",
+        f"{statistics.mean(one.cpu_s for one in runs):.0f}",
     ]
 
 
 def score_header(first: str) -> None:
-    header(first, "Metric", "Validation", "Test", "By seed", "Epochs", "Wall s")
+    header(first, "Metric", "Validation", "Test", "By seed", "Epochs", "CPU s")
 
 
 def speed(args: argparse.Namespace, folder: Path) -> None:

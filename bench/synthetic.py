@@ -30,7 +30,7 @@ def run_task(args: argparse.Namespace, task: str, vocabulary: int, folder: str) 
             words += ["--max-seconds", str(BASELINE_SECONDS)]
         run = urpe(args, "train", folder, "-o", os.devnull, *words, *MODELS[model])
         scores = [f"{run.result[part]['accuracy']:.2%}" for part in ("valid", "test")]
-        row(task, vocabulary, model, *scores, run.result["steps"], f"{run.wall_s:.0f}")
+        row(task, vocabulary, model, *scores, run.result["steps"], f"{run.cpu_s:.0f}")
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=list(MODELS), default=list(MODELS))
     parser.add_argument("--steps", type=int, default=14000, help="for even-token")
     args = parser.parse_args()
-    header("Task", "Vocabulary", "Model", "Validation", "Test", "Steps", "Wall s")
+    header("Task", "Vocabulary", "Model", "Validation", "Test", "Steps", "CPU s")
     for task in args.only:
         for vocabulary in args.vocabularies:
             with tempfile.TemporaryDirectory() as folder:

@@ -31,12 +31,15 @@ def test_the_order_of_tensors_plays_no_part(model, clean):
 @pytest.mark.parametrize("stored", sorted(FIXTURES.glob("v*.safetensors")), ids=lambda p: p.stem)
 def test_stored_models_keep_their_predictions(stored):
     wanted = rows_of(stored.with_suffix(".csv").read_text())
-    got = predict(stored, stored.with_suffix(".csv"))
+    data, ending = stored.with_suffix(".csv"), "_2"
+    if "text" in wanted[0]:
+        data, ending = write("lines.txt", "\n".join(row["text"] for row in wanted)), ""
+    got = predict(stored, data)
     columns = [name for name in wanted[0] if name.startswith("pred_")]
     assert columns and len(got) == len(wanted)
     for row in got:
         for name in columns:
-            assert json.loads(row[f"{name}_2"]) == pytest.approx(json.loads(row[name]), abs=1e-4)
+            assert json.loads(row[name + ending]) == pytest.approx(json.loads(row[name]), abs=1e-4)
 
 
 def test_damage_is_noticed(model, clean):

@@ -89,7 +89,7 @@ static void test_gate_counts_neighbours(ur_backend *be, bool gated) {
         CHECK_OK(ur_dataset_add(&data, UR_TRAIN, star, &check_error));
     }
     model_case c = make_case(data, "graph-transformer",
-                             gated ? "eigenvectors=0 width=32 layers=1 dropout=0 epochs=150 "
+                             gated ? "eigenvectors=0 width=32 layers=1 dropout=0 epochs=400 "
                                      "learning_rate=0.01 urpe=true"
                                    : "eigenvectors=0 width=32 layers=1 dropout=0 epochs=20");
     fit_case(be, &c);

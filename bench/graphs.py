@@ -32,7 +32,7 @@ ZINC_RUNS = [
     ("not-full", "graph-transformer-zinc", f"{SPARSE} epochs=3 batch_size=32", 1),
 ]
 BLOCK_MODEL_EPOCHS = {"pattern": 3, "cluster": 4}
-PUBLIC = {
+PUBLIC: dict[str, list[str]] = {
     "tu/MUTAG": [],
     "tu/ENZYMES": [],
     "ogb/ogbg-molesol": [],

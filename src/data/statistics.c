@@ -148,6 +148,7 @@ static void measure_real(ur_input_statistics *statistics, const ur_schema *schem
     double sum = 0;
     double squares = 0;
     double largest = 0;
+    bool flag = schema->kind == UR_GRAPHS;
     for (size_t e = 0; e < examples.count; e++) {
         ur_features x = ur_features_of(schema, examples.items[e], element);
         for (size_t i = 0; i < x.count; i++) {
@@ -157,6 +158,7 @@ static void measure_real(ur_input_statistics *statistics, const ur_schema *schem
                 sum += value;
                 squares += value * value;
                 largest = fmax(largest, fabs(value));
+                flag &= value == 0 || value == 1;
             }
         }
     }
@@ -165,6 +167,8 @@ static void measure_real(ur_input_statistics *statistics, const ur_schema *schem
     /* A rare feature is not blown up, and one that never varied is ignored: its weights are
      * untrained. The features of molecules have known units; the users' own may have any. */
     double unit = schema->kind == UR_GRAPHS ? largest : 1;
+    /* Users' flags keep their size: in a bag of words the rarest would otherwise count the most. */
+    spread = flag && spread > 0 ? 1 : spread;
     statistics->mean[element][f] = (float)mean;
     statistics->scale[element][f] =
         spread > 1e-6 * unit ? (float)(1 / fmax(spread, 0.05 * fmin(unit, 1))) : 0.0F;

@@ -78,7 +78,7 @@ typedef struct ur_config {
     int eigenvectors, sign_flips, scale_eigenvectors, edge_stream, full_graph;
     int unit; /* ur_unit */
     int min_count, head_dim, segment, memory, window, divisor, cutoff1, cutoff2, cutoff3;
-    double init_std, bias_std, dropout, attention_dropout, input_dropout;
+    double smoothing, init_std, bias_std, dropout, attention_dropout, word_dropout;
 
     int task;      /* ur_task */
     int metric;    /* ur_metric */

@@ -52,7 +52,8 @@ ur_embedding ur_declare_embedding(ur_model *model, ur_group group, size_t rows, 
     }
     if (n_reals) {
         /* Many reals are mostly rare flags, and a random sum of those is noise that is never
-         * unlearned. */
+         * unlearned. Muon learns them better too: AdamW gives a flag seen once its full weight. */
+        group = group == UR_GROUP_PLAIN && n_reals >= UR_MANY_REALS ? UR_GROUP_MATRIX : group;
         ur_start start = {.std = std / (float)n_reals};
         embedding.reals =
             ur_params_add(&model->params, group, width, n_reals, start, "%sreals.weight", name);

@@ -4,6 +4,9 @@
 
 #include "models/blocks.h"
 
+/* So many are probably a bag of words. */
+enum { UR_MANY_REALS = 256 };
+
 /* Zeros the rows of the tokens' categories that training lacks: no gradient will reach them, and so
  * they add no noise. The table has each field's rows from its place in `starts`, or packed. */
 void ur_clear_unseen_rows(ur_model *model, ur_param_id table, const size_t *starts);

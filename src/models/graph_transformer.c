@@ -57,6 +57,11 @@ static update declare_update(ur_model *model, int layer, const char *stream) {
     return u;
 }
 
+/* Each word adds little to a node, so the eigenvectors must be quiet not to drown them. */
+static bool has_bag_of_words(const ur_model *model) {
+    return model->schema.n_reals >= UR_MANY_REALS;
+}
+
 static void declare(ur_model *model) {
     sparse_layout *m = model->layout;
     const ur_config *config = &model->config;
@@ -76,6 +81,10 @@ static void declare(ur_model *model) {
     if (config->eigenvectors > 0) {
         m->eigenvectors = declare_linear(model, UR_GROUP_PLAIN, (size_t)config->eigenvectors, width,
                                          "", "eigenvectors");
+    }
+    if (m->eigenvectors.bias && has_bag_of_words(model)) {
+        params->items[m->eigenvectors.weight - 1].start = (ur_start){0};
+        params->items[m->eigenvectors.bias - 1].start = (ur_start){0};
     }
     if (config->urpe) {
         m->n_edge_types = schema->edges.count ? (size_t)schema->edges.sizes[0] : 1;
@@ -110,10 +119,25 @@ static void fill(float *values, size_t count, float value) {
     }
 }
 
+/* Makes an untrained layer add its neighbours' mean state to each node's. With few labels a model
+ * otherwise fits them from each node's own features before it has found the neighbours useful. */
+static void start_smoothing(ur_model *model, const sparse_layer *layer) {
+    size_t width = (size_t)model->config.width;
+    float *values = ur_model_values(model, layer->qkv) + 2 * width * width;
+    float *out = ur_model_values(model, layer->updates[UR_NODES].out.weight);
+    for (size_t i = 0; i < width; i++) {
+        values[i * width + i] += sqrtf((float)model->config.smoothing);
+        out[i * width + i] += sqrtf((float)model->config.smoothing);
+    }
+}
+
 static void initialise(ur_model *model) {
     const sparse_layout *m = model->layout;
     size_t n_heads = (size_t)model->config.heads;
     ur_clear_unseen_rows(model, m->nodes.table, NULL);
+    for (int l = 0; l < model->config.layers; l++) {
+        start_smoothing(model, &m->layers[l]);
+    }
     if (m->gate) {
         fill(ur_model_values(model, m->gate) + m->n_edge_types * n_heads, GATE_DEGREES * n_heads,
              1);
@@ -131,12 +155,13 @@ static ur_tensor *pack_eigenvectors(const ur_pass *pass) {
     const ur_config *config = &pass->model->config;
     ur_tape *tape = pass->tape;
     size_t k = (size_t)config->eigenvectors;
+    bool scaled = config->scale_eigenvectors && !has_bag_of_words(pass->model);
     float *values = ur_tape_host(tape, pass->n_tokens, k * sizeof *values);
     for (size_t c = 0; values && c < k; c++) {
         bool flipped = tape->training && config->sign_flips && ur_random_key(pass->key, c) & 1;
         for (size_t g = 0; g < pass->examples.count; g++) {
             const ur_example *example = pass->examples.items[g];
-            float size = config->scale_eigenvectors ? sqrtf((float)example->n_tokens) : 1;
+            float size = scaled ? sqrtf((float)example->n_tokens) : 1;
             float *to = values + (size_t)pass->batch.offsets[g] * k + c;
             for (size_t i = 0; i < example->n_tokens; i++) {
                 to[i * k] = example->eigenvectors[i * k + c] * (flipped ? -size : size);
@@ -151,7 +176,8 @@ static ur_tensor *embed_nodes(const ur_pass *pass) {
     const sparse_layout *m = pass->model->layout;
     const ur_schema *schema = &pass->model->schema;
     ur_tape *tape = pass->tape;
-    ur_finish dropout = {.dropout = ur_token_dropout(pass, pass->model->config.input_dropout)};
+    double rate = has_bag_of_words(pass->model) ? pass->model->config.word_dropout : 0;
+    ur_finish dropout = {.dropout = ur_token_dropout(pass, rate)};
     ur_tensor *reals = ur_tape_leaf(tape, pass->reals, NULL, pass->n_tokens, schema->n_reals);
     ur_tensor *x = ur_apply_embedding(tape, m->nodes, pass->categories, pass->n_tokens,
                                       schema->tokens.count, ur_map(tape, reals, dropout));

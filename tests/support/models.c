@@ -1,5 +1,6 @@
 #include "support/models.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -89,14 +90,17 @@ static void check_slope(ur_backend *be, const model_case *c, ur_loss_kind kind,
     }
     CHECK(squares > 0);
     double slope = 0;
+    double loss = 0;
     static const int signs[] = {-1, 1, 0};
     for (int s = 0; s < 3; s++) {
         for (size_t i = 0; i < size; i++) {
             weights[i] = (float)(start[i] + signs[s] * step * grad[i] / sqrt(squares));
         }
-        slope += signs[s] ? signs[s] * loss_and_gradient(be, c, kind, NULL) / (2 * step) : 0;
+        loss = signs[s] ? loss_and_gradient(be, c, kind, NULL) : loss;
+        slope += signs[s] * loss / (2 * step);
     }
-    CHECK_NEAR(sqrt(squares), slope, 0.01 * fabs(slope) + 1e-4);
+    double rounding = 4 * FLT_EPSILON * loss / step;
+    CHECK_NEAR(sqrt(squares), slope, 0.01 * fabs(slope) + fmax(rounding, 1e-4));
 }
 
 void check_model_gradients(ur_backend *be, const model_case *c, ur_loss_kind kind) {
@@ -108,7 +112,7 @@ void check_model_gradients(ur_backend *be, const model_case *c, ur_loss_kind kin
                1e-5);
     const ur_params *params = &c->model->params;
     for (const ur_param *p = params->items; p < params->items + params->count; p++) {
-        check_case("%s", p->name);
+        check_case("%s, norm %d", p->name, c->model->config.norm);
         CHECK_ARRAY(got + p->offset, widened(want + p->offset, ur_param_size(p)), ur_param_size(p),
                     1e-4);
         check_slope(scalar, c, kind, p, got + p->offset);

@@ -77,15 +77,16 @@ static entry_rows sparse_entry(const ur_model *model, size_t e, char name[24]) {
 }
 
 static entry_rows entry_of(const ur_model *model, const ur_heat_maps *maps, bool gate, size_t e) {
+    if (model->family->position) {
+        return sequence_entry(model, maps, gate, e);
+    }
     switch (model->config.model) {
-    case UR_FAMILY_GRAPH:
-        return graph_entry(model, e, maps->entry_names[e]);
     case UR_FAMILY_GRAPHORMER:
         return graphormer_entry(model, maps->n_entries, e, maps->entry_names[e]);
     case UR_FAMILY_GRAPH_TRANSFORMER:
         return sparse_entry(model, e, maps->entry_names[e]);
     default:
-        return sequence_entry(model, maps, gate, e);
+        return graph_entry(model, e, maps->entry_names[e]);
     }
 }
 

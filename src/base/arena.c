@@ -1,12 +1,24 @@
 #include "base/arena.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/sizes.h"
 
 static const size_t first_block_size = (size_t)1 << 20;
 
+/* Huge pages spare large matrices most misses of the address cache. */
 static void *host_allocate(size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = (size_t)2 << 20;
+    if (bytes >= 4 * huge_page) {
+        void *memory = aligned_alloc(huge_page, ur_round_up(bytes, huge_page));
+        if (memory) {
+            (void)madvise(memory, bytes, MADV_HUGEPAGE);
+        }
+        return memory;
+    }
+#endif
     return aligned_alloc(UR_ALIGNMENT, ur_round_up(UR_MAX(bytes, 1), UR_ALIGNMENT));
 }
 

@@ -43,8 +43,10 @@ static urpe_status open_graphs(ur_source *s, urpe_error *err) {
                        "%s: the model predicts for whole graphs, not for nodes",
                        s->table.lines.name);
     }
-    if (model || s->data->targets.count > 0) {
-        s->schema = model ? model->schema : s->data->schema;
+    const ur_schema *known = s->data && s->data->targets.count > 0 ? &s->data->schema : NULL;
+    known = model ? &model->schema : known;
+    if (known) {
+        s->schema = *known;
         return s->graphs ? check_features(s, s->graphs->features, &s->schema, err) : URPE_OK;
     }
     ur_feature_counts found[UR_ELEMENTS];

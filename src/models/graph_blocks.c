@@ -26,7 +26,8 @@ bool ur_edge_pass_begin(ur_edge_pass *edges, const ur_pass *pass, bool complete)
     }
     size_t n = b.n_edges;
     *edges = (ur_edge_pass){.batch = b};
-    edges->adjacency = (ur_adjacency){.n_edges = n, .nodes = {pass->n_tokens, b.most_edges}};
+    edges->adjacency =
+        (ur_adjacency){.n_edges = n, .nodes = {pass->n_tokens, .longest = b.most_edges}};
     edges->adjacency.nodes.offsets =
         ur_tape_upload(tape, b.offsets, pass->n_tokens + 1, sizeof(int64_t));
     edges->adjacency.sources = ur_tape_upload(tape, b.sources, n, sizeof(int32_t));

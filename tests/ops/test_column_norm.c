@@ -19,7 +19,8 @@ static void reference(double *y, double *const *in, const void *state) {
         size_t c = i % s->cols;
         size_t begin = (size_t)s->offsets[i / s->cols] * s->cols + c;
         size_t end = (size_t)s->offsets[i / s->cols + 1] * s->cols;
-        double n = (double)(s->offsets[i / s->cols + 1] - s->offsets[i / s->cols]);
+        int64_t n_rows = s->offsets[i / s->cols + 1] - s->offsets[i / s->cols];
+        double n = (double)n_rows;
         double shift = 0;
         double squares = 0;
         for (size_t at = begin; at < end; at += s->cols) {

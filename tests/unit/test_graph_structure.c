@@ -4,7 +4,7 @@
 #include "data/graph.h"
 #include "support/check.h"
 
-static const ur_schema schema = {.pairs = {2, {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
+static const ur_schema schema = {.pairs = {2, .sizes = {UR_DISTANCE_CLASSES, UR_RING_CLASSES}},
                                  .n_reals = UR_STRUCTURE_REALS};
 
 static ur_example *describe(size_t n, const ur_edge *edges, size_t n_edges) {

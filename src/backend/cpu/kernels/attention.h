@@ -134,7 +134,8 @@ void UR_KERNEL(table_terms_backward)(const head_work *w, const tile_place *t, co
 static inline void product(float *c, size_t c_step, bool add, const float *a, size_t a_row,
                            size_t a_step, const float *b, size_t b_step, size_t m, size_t n,
                            size_t k) {
-    multiply_panels((cpu_panel){m, k, a, a_row, a_step, b, b_step, NULL, add ? c : NULL, c, c_step},
+    multiply_panels((cpu_panel){m, k, a, a_row, a_step, b, b_step, .addend = add ? c : NULL, .c = c,
+                                .c_step = c_step},
                     n);
 }
 

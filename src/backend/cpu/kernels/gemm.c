@@ -54,10 +54,20 @@ static void place_b(cpu_panel *panel, const ur_gemm_args *g, size_t p, size_t j,
     panel->b_step = TILE_COLS;
 }
 
+/* The part of b that the panel at column j needs. A small b is in the cache already. */
+static cpu_lines lines_of_b(const ur_gemm_args *g, size_t p, size_t depth, size_t j, size_t end) {
+    if (j >= end || g->n * g->k < ((size_t)1 << 16)) {
+        return (cpu_lines){0};
+    }
+    size_t width = UR_MIN(TILE_COLS, end - j);
+    return g->transpose_b ? (cpu_lines){g->b + j * g->k + p, width, depth, g->k}
+                          : (cpu_lines){g->b + p * g->n + j, depth, width, g->n};
+}
+
 /* The last panel of a matrix whose width is no multiple of half the tile's. */
 static void narrow_panel(const cpu_panel *panel, size_t width) {
     enum { ROWS = 4 * TILE_ROWS };
-    float sums[ROWS * TILE_COLS];
+    float sums[ROWS * TILE_COLS] = {0};
     float bias[TILE_COLS] = {0};
     if (panel->bias) {
         memcpy(bias, panel->bias, width * sizeof(float));
@@ -70,12 +80,19 @@ static void narrow_panel(const cpu_panel *panel, size_t width) {
     for (size_t i = 0; i < panel->m; i += ROWS) {
         part.m = UR_MIN(ROWS, panel->m - i);
         part.a = panel->a + i * panel->a_row;
+        for (size_t r = 0; r < part.m; r++) {
+            __builtin_prefetch(panel->c + (i + r) * panel->c_step, 1);
+            __builtin_prefetch(panel->c + (i + r) * panel->c_step + width - 1, 1);
+        }
         multiply_panels(part, ur_round_up(width, HALF_COLS));
         for (size_t r = 0; r < part.m; r++) {
-            size_t at = (i + r) * panel->c_step;
-            for (size_t c = 0; c < width; c++) {
-                panel->c[at + c] =
-                    sums[r * TILE_COLS + c] + (panel->addend ? panel->addend[at + c] : 0.0F);
+            for (size_t c = 0; c < width; c += LANES) {
+                size_t at = (i + r) * panel->c_step + c;
+                size_t lanes = lanes_at(c, width);
+                vf sum = vf_load(sums + r * TILE_COLS + c);
+                vf_store_part(panel->c + at,
+                              panel->addend ? sum + vf_load_part(panel->addend + at, lanes) : sum,
+                              lanes);
             }
         }
     }
@@ -100,6 +117,7 @@ static void multiply(const ur_gemm_args *g, cpu_range rows, cpu_range columns, c
             size_t width = UR_MIN(TILE_COLS, columns.end - j);
             size_t at = rows.begin * g->n + j;
             place_b(&panel, g, p, j, width, scratch);
+            panel.next = lines_of_b(g, p, panel.k, j + TILE_COLS, columns.end);
             panel.c = g->c + at;
             panel.bias = pass == 0 && g->bias ? g->bias + j : NULL;
             panel.addend = pass > 0 ? panel.c : (addend ? addend + at : NULL);

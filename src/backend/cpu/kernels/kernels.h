@@ -57,7 +57,7 @@ typedef struct cpu_block {
 void UR_KERNEL(map_block)(float *y, const float *x, cpu_block block, const ur_epilogue *epilogue);
 
 /* One block of a product on the calling thread, with GEMM_SCRATCH floats of scratch. */
-#define GEMM_ROWS ((size_t)240)
+#define GEMM_ROWS ((size_t)(LANES < 16 ? 240 : 480)) /* wider vectors come with a larger L2 */
 #define GEMM_DEPTH ((size_t)256)
 #define GEMM_SCRATCH ((GEMM_ROWS + TILE_VECTORS * LANES) * GEMM_DEPTH)
 void UR_KERNEL(gemm_block)(const ur_gemm_args *args, cpu_range rows, cpu_range columns,

@@ -2,6 +2,8 @@
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
+#define LINE_FLOATS (UR_ALIGNMENT / sizeof(float))
+
 /* `rows` and `vectors` are constants at every call, so the sums stay in registers. */
 UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows, const size_t vectors) {
     vf sums[TILE_ROWS][TILE_VECTORS];
@@ -20,6 +22,10 @@ UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows, const s
     float *c = p->c + first * c_step;
     UNROLLED for (size_t r = 0; r < rows; r++) {
         __builtin_prefetch(c + r * c_step, 1);
+        if (vectors * LANES > LINE_FLOATS) {
+            __builtin_prefetch(c + r * c_step + LINE_FLOATS, 1);
+        }
+        __builtin_prefetch(c + r * c_step + vectors * LANES - 1, 1);
     }
     _Pragma("GCC unroll 4") for (size_t left = p->k; left > 0; left--, a += a_step, b += b_step) {
         vf across[TILE_VECTORS];
@@ -48,10 +54,23 @@ UR_INLINE void tile(const cpu_panel *p, size_t first, const size_t rows, const s
     }
 }
 
+/* Asks for up to `most` runs, into the second-level cache. */
+UR_INLINE void fetch_some(cpu_lines *lines, size_t most) {
+    for (; most > 0 && lines->count > 0; most--, lines->start += --lines->count ? lines->step : 0) {
+        for (size_t i = 0; i < lines->length; i += LINE_FLOATS) {
+            __builtin_prefetch(lines->start + i, 0, 2);
+        }
+        __builtin_prefetch(lines->start + lines->length - 1, 0, 2);
+    }
+}
+
 UR_INLINE void all_tiles(const cpu_panel p, const size_t vectors) {
+    cpu_lines next = p.next;
+    size_t per_tile = next.count ? ur_ceil_div(next.count, UR_MAX(p.m / TILE_ROWS, 1)) : 0;
     size_t i = 0;
     /* Two rows alone can't hide the latency of a multiply-add, so 6 + 2 is done as 4 + 4. */
     for (; i + TILE_ROWS <= p.m && (TILE_ROWS != 6 || p.m - i != 8); i += TILE_ROWS) {
+        fetch_some(&next, per_tile);
         tile(&p, i, TILE_ROWS, vectors);
     }
 #if TILE_ROWS > 4

@@ -7,6 +7,12 @@
 #define TILE_COLS (TILE_VECTORS * LANES)
 #define HALF_COLS (TILE_COLS / 2)
 
+/* `count` runs of `length` floats, `step` apart. */
+typedef struct cpu_lines {
+    const float *start;
+    size_t count, length, step;
+} cpu_lines;
+
 /* c[m, TILE_COLS] = a[m, k] b[k, TILE_COLS] + bias + addend. Elements of a are broadcast, so it
  * may have any layout: (i, p) is at i * a_row + p * a_step. Steps are in floats. */
 typedef struct cpu_panel {
@@ -19,6 +25,7 @@ typedef struct cpu_panel {
     const float *addend; /* optional; laid out like c, and may be c */
     float *c;
     size_t c_step;
+    cpu_lines next; /* what to fetch into the cache meanwhile */
 } cpu_panel;
 
 void UR_KERNEL(panel)(const cpu_panel *panel);

@@ -52,8 +52,8 @@ def urpe(args: argparse.Namespace, *words: object, threads: int | None = None) -
 
 
 def peer(script: str, *words: object) -> Run:
-    """With tcmalloc, since glibc's page faults would slow PyTorch unfairly."""
-    env = {"LD_PRELOAD": "libtcmalloc_minimal.so.4"}
+    """With tcmalloc, since glibc's page faults would slow PyTorch unfairly, and with huge pages."""
+    env = {"LD_PRELOAD": "libtcmalloc_minimal.so.4", "THP_MEM_ALLOC_ENABLE": "1"}
     if (Path(sys.prefix) / "conda-meta").exists():  # torch.compile needs conda's own libraries
         env["LD_LIBRARY_PATH"] = str(Path(sys.prefix) / "lib")
     return run(sys.executable, HERE / "peers" / script, *words, env=env)

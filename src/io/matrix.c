@@ -52,8 +52,21 @@ static urpe_status add_cell(matrix_reader *r, char *cell, urpe_error *err) {
     return URPE_OK;
 }
 
+/* No whole number may be missing, so a spreadsheet's quotes and empty last cells say nothing. */
+static void strip_padding(char *text) {
+    for (char *quote = text; (quote = strchr(quote, '"'));) {
+        *quote = ' ';
+    }
+    for (char *end = strchr(text, '\0'); end > text && strchr(",; \t", end[-1]);) {
+        *--end = '\0';
+    }
+}
+
 static urpe_status add_line(matrix_reader *r, char *text, urpe_error *err) {
     ur_matrix *m = r->m;
+    if (r->whole) {
+        strip_padding(text);
+    }
     text += strspn(text, " \t");
     if (!*text) {
         if (!ur_reserve(&m->gaps, &r->gap_capacity, m->n_gaps + 1, sizeof *m->gaps)) {

@@ -82,6 +82,9 @@ urpe_status ur_tokenise(ur_tokeniser *t, const char *line, size_t length, urpe_e
     }
     memcpy(t->copy, line, length);
     t->copy[length] = '\0';
+    for (char *no_break = t->copy; (no_break = strstr(no_break, "\xC2\xA0"));) {
+        no_break[0] = no_break[1] = ' ';
+    }
     char *rest = NULL;
     for (char *word = strtok_r(t->copy, blanks, &rest); word;
          word = strtok_r(NULL, blanks, &rest)) {

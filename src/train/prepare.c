@@ -171,9 +171,24 @@ static int default_epochs(const ur_config *config, const ur_split *split) {
     return (int)UR_CLAMP(ur_ceil_div(least_steps, ur_steps_per_epoch(config, split)), usual, most);
 }
 
+/* They may be meant, as M and m, or mistyped. */
+static void warn_of_twin_classes(const ur_names *names, const ur_listener *listener) {
+    const size_t most_compared = 2000;
+    for (size_t i = 0; i < UR_MIN(names->count, most_compared); i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (ur_same_word(names->items[i], names->items[j])) {
+                ur_warn(listener, "'%.60s' and '%.60s' count as two classes", names->items[j],
+                        names->items[i]);
+                return;
+            }
+        }
+    }
+}
+
 static urpe_status create(const ur_dataset *data, ur_examples train, const ur_config *config,
                           const ur_targets *targets, const ur_listener *listener, ur_model **out,
                           urpe_error *err) {
+    warn_of_twin_classes(&targets->class_names, listener);
     ur_schema schema = data->schema;
     ur_input_statistics inputs = {0};
     urpe_status status = ur_input_codes_collect(&inputs, &schema, train, err);

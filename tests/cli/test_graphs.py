@@ -226,3 +226,33 @@ def test_tables_are_drawn(clean, preset):
     train(clean, "--preset", preset, "--set", "urpe=true")
     urpe("info", "m", "--plot", "t.svg")
     assert Path("t.svg").read_text().count("<rect") > 8
+
+
+def test_edges_that_went_through_a_spreadsheet():
+    train(write_tu("tu", make_graphs()))
+    want = Path("m").read_bytes()
+    rows = [line.split(",") for line in Path("tu/X_A.txt").read_text().splitlines()]
+    write("tu/X_A.txt", "".join(f'"{a}","{b}",\n' for a, b in rows) + ",,\n")
+    train("tu")
+    assert Path("m").read_bytes() == want
+
+
+def test_classes_that_differ_in_case_are_pointed_out():
+    nodes, edges = community_tables()
+    nodes[5][-1] = "Left"
+    done = urpe("train", write_tables("tables", nodes, edges), "--dry-run")
+    assert "'left' and 'Left' count as two classes" in done.stderr
+
+
+def test_a_bag_of_words_with_few_labels():
+    """A node's own few words say little about its community; its neighbours' say more."""
+    rng = random.Random(0)
+    nodes, edges = [["label", "split", "words"]], [["source", "target"]]
+    for i in range(300):
+        words = [*rng.sample(range(60, 400), 6), 20 * (i % 3) + rng.randrange(20)]
+        nodes.append(
+            [i % 3, "train" if i < 15 else ("val", "test")[i % 2], " ".join(map(str, words))]
+        )
+        edges += [[i, rng.randrange(i % 3, 300, 3)] for _ in range(2)]
+    report = urpe_json("train", write_tables("tables", nodes, edges), "-o", "m", "--epochs", 60)
+    assert report["test"]["accuracy"] > 0.9

@@ -59,7 +59,7 @@ def test_each_line_gets_its_own_log_probability(words):
 
 def test_the_vocabulary_is_the_benchmarks():
     Path("data").mkdir()
-    write("data/wiki.train.tokens", "b c a c\n\n d a <unk> c\n")
+    write("data/wiki.train.tokens", "b\xa0c a\tc\n\n d a <unk> c\n")
     write("data/wiki.valid.tokens", "a e\n")
     done = urpe("train", "data", "-o", "model", *TINY)
     assert vocabulary("model") == ["<eos>", "c", "a", "b", "d", "<unk>"]

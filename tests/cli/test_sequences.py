@@ -30,7 +30,7 @@ def test_synthetic_tasks():
 def test_position_identification_needs_c():
     urpe("dataset", "position-id", "-o", "d", "--length", 8, "--vocabulary", 1, "--count", 100)
     assert urpe_json("train", "d", "-o", "m", *LEARNS)["test"]["accuracy"] == 1
-    assert urpe_json("evaluate", "m", "d") == {"accuracy": 1}
+    assert urpe_json("evaluate", "m", "d")["accuracy"] == 1
     assert all(
         json.loads(r["pred_labels"]) == list(range(8)) for r in predict("m", "d/valid.jsonl")
     )

@@ -23,10 +23,11 @@ test:
 	URPE=$(BUILD)/urpe $(VENV)/bin/python -m pytest
 
 # The C tests and the command's tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+# The op tests cover every kernel set, so the slower model tests take one.
 sanitize: $(VENV)/ready
 	$(MAKE) all BUILD=$(BUILD)/sanitize \
 	    CMAKE_FLAGS="-DURPE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DURPE_WERROR=ON"
-	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure -E '^models.*(scalar|avx512)$$'
 	URPE=$(BUILD)/sanitize/urpe $(VENV)/bin/python -m pytest -m "not slow"
 
 lint: $(VENV)/ready

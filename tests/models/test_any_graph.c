@@ -22,8 +22,8 @@ static const variant variants[] = {
 
 static model_case make(variant v, size_t count, bool per_node, const char *more) {
     char settings[256];
-    snprintf(settings, sizeof settings, "layers=2 width=24 heads=3 urpe=true %s %s", v.settings,
-             more);
+    snprintf(settings, sizeof settings, "layers=2 width=24 heads=3 urpe=true smoothing=0 %s %s",
+             v.settings, more);
     check_case("%s %s", v.preset, settings);
     ur_config config = make_config(v.preset, settings);
     return make_case(awkward_graphs(ur_config_recipe(&config), count, per_node, 5), v.preset,

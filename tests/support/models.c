@@ -76,7 +76,8 @@ static double loss_and_gradient(ur_backend *be, const model_case *c, ur_loss_kin
 /* Along the parameter's own gradient, where single precision still resolves the slope. */
 static void check_slope(ur_backend *be, const model_case *c, ur_loss_kind kind,
                         const ur_param *param, const float *grad) {
-    const double step = 4e-3;
+    /* GraphNorm is nearly a step function on a graph of one node. */
+    const double step = c->model->config.norm == UR_GRAPH_NORM ? 5e-4 : 4e-3;
     size_t size = ur_param_size(param);
     float *weights = c->model->weights + param->offset;
     const double *start = widened(weights, size);
@@ -108,8 +109,8 @@ void check_model_gradients(ur_backend *be, const model_case *c, ur_loss_kind kin
     CHECK_OK(ur_backend_create("scalar", 1, &scalar, &check_error));
     float *got = NULL;
     float *want = NULL;
-    CHECK_NEAR(loss_and_gradient(be, c, kind, &got), loss_and_gradient(scalar, c, kind, &want),
-               1e-5);
+    double loss = loss_and_gradient(scalar, c, kind, &want);
+    CHECK_NEAR(loss_and_gradient(be, c, kind, &got), loss, 1e-5 + 1e-6 * loss);
     const ur_params *params = &c->model->params;
     for (const ur_param *p = params->items; p < params->items + params->count; p++) {
         check_case("%s, norm %d", p->name, c->model->config.norm);

@@ -222,8 +222,8 @@ def test_sdf_keeps_text_after_an_empty_line(model):
     ids=["csv", "smi", "sdf", "jsonl"],
 )
 def test_mangled_files_never_crash(name, text, monkeypatch):
-    # RDKit 2022.09 leaks the molecule that it was reading when it throws on some damaged mol blocks.
-    leaks = write("leaks", "leak:libRDKitFileParsers\n")
+    # RDKit 2022.09 leaks parts of the molecule that it was reading on some damaged mol blocks.
+    leaks = write("leaks", "leak:libRDKit\n")
     monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={leaks}:print_suppressions=0")
     rng = random.Random(name)
     for _ in range(25):

@@ -21,7 +21,8 @@ def run_task(args: argparse.Namespace, task: str, vocabulary: int, folder: str) 
     """The baselines take URPE's steps, but stop after a minute except at vocabulary 10."""
     count, steps, chosen = 3200, 400, ""
     if task == "even-token":
-        count, steps, chosen = min(8 * args.steps, 80000), args.steps, EVEN_TOKEN_SETTINGS
+        steps = args.steps or (14000 if vocabulary <= 1000 else 24000)
+        count, chosen = min(8 * steps, 80000), EVEN_TOKEN_SETTINGS
     shape = ["--length", args.length, "--vocabulary", vocabulary, "--count", count]
     urpe(args, "dataset", task, "-o", folder, *shape)
     for model in args.models:
@@ -38,7 +39,7 @@ def main() -> None:
     parser.add_argument("--length", type=int, default=128)
     parser.add_argument("--vocabularies", nargs="+", type=int, default=[10, 1000, 10000])
     parser.add_argument("--models", nargs="+", choices=list(MODELS), default=list(MODELS))
-    parser.add_argument("--steps", type=int, default=14000, help="for even-token")
+    parser.add_argument("--steps", type=int, help="for even-token")
     args = parser.parse_args()
     header("Task", "Vocabulary", "Model", "Validation", "Test", "Steps", "CPU s")
     for task in args.only:

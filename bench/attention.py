@@ -34,10 +34,14 @@ def kernel(args: argparse.Namespace) -> None:
                 "--repeats",
                 3 if length > 2048 else 7,
             ]
-            ours = urpe(args, "bench", "attention", *shape).result
-            cells = [f"{ours['ms']:.1f}", f"{ours['gflops']:.0f}"]
+            # Before, between and after the peers, since the machine's speed may drift.
+            turns, peers = [urpe(args, "bench", "attention", *shape).result], []
             for variant in ("urpe", "plain"):
-                ms = best_peer(args, "attention.py", *shape, "--variant", variant)["ms"]
+                peers.append(best_peer(args, "attention.py", *shape, "--variant", variant)["ms"])
+                turns.append(urpe(args, "bench", "attention", *shape).result)
+            ours = sorted(turns, key=lambda result: result["ms"])[1]
+            cells = [f"{ours['ms']:.1f}", f"{ours['gflops']:.0f}"]
+            for ms in peers:
                 cells += [f"{ms:.1f}", f"{ms / ours['ms']:.2f}"]
             row(f"{batch} × {length}", name, *cells)
 

@@ -70,7 +70,7 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
     (folder / "valid.csv").write_text("".join([lines[0], *lines[2049:2065]]))
     header("Model", "Pass", "urpe graphs/s", "MiB", "PyTorch graphs/s", "MiB", "Ratio")
     for name, chosen in (("graphormer", "dropout=0"), ("graph-transformer", "")):
-        words = ["--preset", f"{name}-zinc", *settings(chosen, "epochs=4")]
+        words = ["--preset", f"{name}-zinc", *settings(chosen, "epochs=10")]
         trained = urpe(args, "train", folder, "-o", model, *words)
         calls = [urpe(args, "predict", model, data, "-o", os.devnull) for _ in range(3)]
         predicting = 2048 / statistics.median(one.result["model_seconds"] for one in calls)

@@ -34,11 +34,17 @@ static head_group group_at(const ur_pair_attention_args *a, size_t task) {
     };
 }
 
-/* Eight heads of eight channels are one square, which is worth having inline. */
+/* Eight heads of eight channels are one square, and of ten channels two that overlap. Those are
+ * worth having inline. */
 UR_INLINE void turn(float *to, size_t to_step, const float *from, size_t from_step, size_t rows,
                     size_t cols, float scale) {
     if (rows == LANES && cols == LANES) {
         transpose_square(to, LANES, from, LANES, LANES, LANES, scale);
+    } else if (UR_MIN(rows, cols) == LANES && UR_MAX(rows, cols) <= 2 * LANES) {
+        transpose_square(to, to_step, from, from_step, LANES, LANES, scale);
+        transpose_square(to + (cols - LANES) * to_step + (rows - LANES), to_step,
+                         from + (rows - LANES) * from_step + (cols - LANES), from_step, LANES,
+                         LANES, scale);
     } else {
         UR_KERNEL(transpose)(to, to_step, from, from_step, rows, cols, scale);
     }

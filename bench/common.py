@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,15 @@ def options(description: str | None, parts: list[str]) -> argparse.ArgumentParse
     parser.add_argument("--data", type=Path, default=shared / "data")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser
+
+
+def run_parts(
+    args: argparse.Namespace, parts: Mapping[str, Callable[[argparse.Namespace, Path], None]]
+) -> None:
+    """Gives each chosen part an empty folder of its own."""
+    for name in args.only:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](args, Path(folder))
 
 
 def run(*command: object, env: dict[str, str] | None = None) -> Run:

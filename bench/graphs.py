@@ -3,10 +3,9 @@
 import argparse
 import os
 import statistics
-import tempfile
 from pathlib import Path
 
-from common import Run, best_peer, header, options, row, run, settings, urpe
+from common import Run, best_peer, header, options, row, run, run_parts, settings, urpe
 
 # The published schedules take days. These were chosen on the validation parts.
 SHORT = "optimizer=muon warmup=0.05 clip=1 weight_decay=0.1"
@@ -131,10 +130,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (speed, zinc, block_models, public, large)}
     parser = options(__doc__, list(parts))
     parser.add_argument("--runs", nargs="+", help="only these rows of zinc and block_models")
-    args = parser.parse_args()
-    for name in args.only:
-        with tempfile.TemporaryDirectory() as folder:
-            parts[name](args, Path(folder))
+    run_parts(parser.parse_args(), parts)
 
 
 if __name__ == "__main__":

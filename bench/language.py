@@ -4,10 +4,9 @@ import argparse
 import os
 import random
 import subprocess
-import tempfile
 from pathlib import Path
 
-from common import best_peer, header, kernel_set, options, row, run, settings, urpe
+from common import best_peer, header, kernel_set, options, row, run, run_parts, settings, urpe
 
 PAPER = ["--preset", "transformer-xl-wt103"]
 DEPTHS, DEPTH_STEPS = (2, 4, 8), 1000
@@ -104,10 +103,7 @@ def main() -> None:
     }
     parser = options(__doc__, list(parts))
     parser.add_argument("--depths", nargs="+", type=int, default=DEPTHS)
-    args = parser.parse_args()
-    for name in args.only:
-        with tempfile.TemporaryDirectory() as folder:
-            parts[name](args, Path(folder))
+    run_parts(parser.parse_args(), parts)
 
 
 if __name__ == "__main__":

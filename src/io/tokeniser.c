@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "io/lexicon.h"
 
 /* Before the rare ones are left out. */
 enum { MOST_WORDS = 1 << 23 };
@@ -22,19 +23,14 @@ static urpe_status add_word(ur_tokeniser *t, const char *word, urpe_error *err) 
 
 urpe_status ur_tokeniser_start(ur_tokeniser *t, const ur_model *model, ur_unit unit,
                                urpe_error *err) {
-    *t = (ur_tokeniser){model ? (ur_unit)model->config.unit : unit, .numbers = json_object(),
-                        .unknown = -1};
-    if (!t->numbers) {
-        return ur_fail_memory(err);
-    }
+    *t = (ur_tokeniser){model ? (ur_unit)model->config.unit : unit, .unknown = -1};
+    ur_lexicon known;
+    urpe_status status =
+        ur_lexicon_start(&known, model ? &model->vocabulary : &t->new_words, NULL, err);
+    t->numbers = known.numbers;
+    UR_TRY(t->numbers ? status : ur_fail_memory(err));
     if (t->unit == UR_BYTES || !model) {
         return t->unit == UR_BYTES ? URPE_OK : add_word(t, UR_END_WORD, err);
-    }
-    for (size_t i = 0; i < model->vocabulary.count; i++) {
-        if (json_object_set_new(t->numbers, model->vocabulary.items[i],
-                                json_integer((json_int_t)i)) != 0) {
-            return ur_fail_memory(err);
-        }
     }
     t->unknown = (int32_t)json_integer_value(json_object_get(t->numbers, UR_UNKNOWN_WORD));
     return URPE_OK;

@@ -91,16 +91,16 @@ static void declare(ur_model *model) {
         m->gate = ur_params_add(params, UR_GROUP_GATE, m->n_edge_types + GATE_DEGREES,
                                 (size_t)config->heads, (ur_start){0}, "gate");
     }
-    ur_start start = {.std = (float)config->init_std};
-    start.bound = start.std > 0 ? 0 : 1 / sqrtf((float)width);
     for (int l = 0; l < config->layers; l++) {
         sparse_layer *layer = &m->layers[l];
-        layer->qkv = ur_params_add(params, UR_GROUP_MATRIX, 3 * width, width, start,
-                                   "layers.%d.qkv.weight", l);
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "layers.%d.", l);
+        layer->qkv =
+            ur_declare_projection(model, UR_GROUP_MATRIX, width, 3 * width, prefix, "qkv").weight;
         layer->updates[UR_NODES] = declare_update(model, l, "nodes");
         if (m->has_edge_stream) {
-            layer->edge = ur_params_add(params, UR_GROUP_MATRIX, width, width, start,
-                                        "layers.%d.edge.weight", l);
+            layer->edge =
+                ur_declare_projection(model, UR_GROUP_MATRIX, width, width, prefix, "edge").weight;
             layer->updates[UR_EDGES] = declare_update(model, l, "edges");
         }
     }
